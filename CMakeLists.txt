@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(bitlathe VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BITLATHE_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# The interpreter must round after each float operation, as compiled kernels do.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+
+add_subdirectory(proto)
+add_subdirectory(compiler)
+
+if(BITLATHE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
