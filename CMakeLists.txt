@@ -23,6 +23,7 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(compiler)
+add_subdirectory(runtime)
 
 if(BITLATHE_TESTS)
   enable_testing()

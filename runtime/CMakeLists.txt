@@ -1,0 +1,2 @@
+add_library(bitlathe_buffer_pool buffer_pool.cc)
+target_link_libraries(bitlathe_buffer_pool PUBLIC bitlathe_base)
