@@ -1,0 +1,2 @@
+add_library(bitlathe_simplify simplify.cc)
+target_link_libraries(bitlathe_simplify PUBLIC bitlathe_ir PRIVATE bitlathe_analysis bitlathe_eval)
