@@ -22,9 +22,10 @@ def path(name: str) -> Path:
     return ROOT / ("examples" if name in WORKLOADS else "examples/formats") / f"{name}.py"
 
 
-def function(name: str) -> Callable[..., Any]:
-    loaded: Callable[..., Any] = runpy.run_path(str(path(name)))[name]
-    return loaded
+def load(program: Path) -> Callable[..., Any]:
+    """The function that is named after its file."""
+    function: Callable[..., Any] = runpy.run_path(str(program))[program.stem]
+    return function
 
 
 def as_list(result: Any) -> list[Any]:
@@ -36,7 +37,7 @@ def as_list(result: Any) -> list[Any]:
 
 def expected(name: str, arrays: Arrays) -> list[np.ndarray]:
     """NumPy's answer."""
-    return [np.asarray(output) for output in as_list(function(name)(**arrays))]
+    return [np.asarray(output) for output in as_list(load(path(name))(**arrays))]
 
 
 def identical(got: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> bool:
