@@ -1,0 +1,75 @@
+// The state of one specialisation: the graph so far, the values' memory and the budget.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "compiler/frontend/numpy/builder.h"
+#include "compiler/frontend/numpy/value.h"
+#include "compiler/frontend/program.h"
+
+namespace bitlathe::frontend {
+
+// What a message cites: "raw10.py:7:14". A line or column of 0 is left out.
+struct Place {
+  std::string_view source;
+  int line = 0;
+  int column = 0;
+
+  std::string Text() const;
+};
+
+// Why a value is needed before the program runs.
+enum class Purpose : uint8_t {
+  kShape,      // It may come from any small input.
+  kCondition,  // It may come from rank-0 inputs only.
+};
+
+class Context {
+ public:
+  Builder graph;
+  Place place;  // Of the operation in progress. After a failure, of the one that failed.
+
+  // Adds the graph's inputs, in order, and returns them as arrays. Refuses a repeated name.
+  StatusOr<Values> AddInputs(std::span<const Argument> arguments);
+  Specialization Finish() &&;
+
+  // Fails once the program is past kMaxSteps or kMaxNodes.
+  Status Spend(int64_t steps = 1);
+
+  // Computes a node now, and records the inputs that this reads as deciding shapes.
+  StatusOr<Tensor> Known(NodeId node, Purpose purpose = Purpose::kShape);
+
+  // Whether a node depends on no input and is cheap to compute.
+  bool IsSmallConstant(NodeId node);
+
+  // An object that lives as long as this context.
+  template <typename T>
+  T* Own(T object) {
+    auto owned = std::make_shared<T>(std::move(object));
+    objects_.push_back(owned);
+    return owned.get();
+  }
+
+  Collection* Collect(Collection::Kind kind, Values items, Values keys = {});
+  Value Tuple(Values items) { return Collect(Collection::kTuple, std::move(items)); }
+  Value List(Values items) { return Collect(Collection::kList, std::move(items)); }
+  Value IntegerTuple(const Dims& integers);
+  std::string_view Text(std::string text);
+
+ private:
+  Status AdmitInput(int index, Purpose purpose);
+
+  std::span<const Argument> arguments_;
+  std::vector<bool> decides_shape_;
+  std::vector<int64_t> constant_cost_;  // For each node so far; see IsSmallConstant.
+  int64_t steps_ = 0;
+  std::vector<std::shared_ptr<void>> objects_;
+};
+
+}  // namespace bitlathe::frontend

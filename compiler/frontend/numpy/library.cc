@@ -1,0 +1,235 @@
+#include "compiler/frontend/numpy/library.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "compiler/frontend/numpy/rules.h"
+
+namespace bitlathe::frontend {
+
+struct Parameter {
+  std::string_view name;
+  std::string_view kind;
+  std::optional<Value> default_value;
+  bool may_be_none = false;
+  bool gathers = false;
+};
+
+namespace {
+
+struct Entry {
+  const Function* function;
+  std::vector<Parameter> parameters;
+  std::vector<std::string_view> parameter_names;
+};
+
+// Removes and returns the text before the first separator, or all of it.
+std::string_view TakeUntil(std::string_view& text, std::string_view separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), head.size() + separator.size()));
+  return head;
+}
+
+Value ParseDefault(std::string_view text) {
+  if (text == "None") return None{};
+  if (text == "True" || text == "False") return text == "True";
+  if (text.starts_with('\'')) return text.substr(1, text.size() - 2);
+  return Int(std::string(text));
+}
+
+Entry ParseSignature(const Function& function) {
+  Entry entry{&function};
+  for (std::string_view rest = function.signature; !rest.empty();) {
+    std::string_view text = TakeUntil(rest, ", ");
+    Parameter& parameter = entry.parameters.emplace_back();
+    parameter.gathers = text.starts_with('*');
+    parameter.name = TakeUntil(text, ": ").substr(parameter.gathers ? 1 : 0);
+    parameter.kind = TakeUntil(text, " = ");
+    parameter.may_be_none = parameter.kind.ends_with('?') || text == "None";
+    if (parameter.kind.ends_with('?')) parameter.kind.remove_suffix(1);
+    if (!text.empty()) parameter.default_value = ParseDefault(text);
+    entry.parameter_names.push_back(parameter.name);
+  }
+  return entry;
+}
+
+const std::map<std::string_view, Entry>& Index() {
+  static const auto& index = *[] {
+    auto* entries = new std::map<std::string_view, Entry>;
+    for (const Family& family : Library()) {
+      for (const Function& function : family.functions) {
+        for (std::string_view names = function.names; !names.empty();) {
+          BITLATHE_CHECK(entries->emplace(TakeUntil(names, " "), ParseSignature(function)).second);
+        }
+      }
+    }
+    return entries;
+  }();
+  return index;
+}
+
+// Makes one tuple of the positional arguments that a `*name` parameter takes.
+Arguments Gathered(Context& context, const Entry& entry, Arguments arguments) {
+  const auto first =
+      std::ranges::find(entry.parameters, true, &Parameter::gathers) - entry.parameters.begin();
+  Values& positional = arguments.positional;
+  if (first < entry.parameters.size() && positional.size() > first + 1) {
+    positional[first] = context.Tuple(Values(positional.begin() + first, positional.end()));
+    positional.resize(first + 1);
+  }
+  return arguments;
+}
+
+}  // namespace
+
+std::span<const Family> Library() {
+  static const auto& families =
+      *new std::array{CreationFamily(), ElementwiseFamily(), BitsFamily(),   ShapeFamily(),
+                      JoinFamily(),     SliceFamily(),       LookUpFamily(), ReductionFamily()};
+  return families;
+}
+
+bool IsInLibrary(std::string_view name) { return Index().contains(name); }
+
+StatusOr<std::vector<std::optional<Value>>> MatchArguments(std::string_view function,
+                                                           std::span<const std::string_view> parameters,
+                                                           const Arguments& arguments) {
+  if (arguments.positional.size() > parameters.size()) {
+    return InvalidArgument("{} takes at most {} arguments, but got {}", function, parameters.size(),
+                           arguments.positional.size());
+  }
+  std::vector<std::optional<Value>> matched(arguments.positional.begin(), arguments.positional.end());
+  matched.resize(parameters.size());
+  for (const auto& [name, value] : arguments.keywords) {
+    const auto position = std::ranges::find(parameters, name) - parameters.begin();
+    if (position == parameters.size()) {
+      std::string known;
+      for (std::string_view parameter : parameters) known.append(known.empty() ? "" : ", ").append(parameter);
+      return InvalidArgument("{} has no parameter '{}': it takes ({})", function, name, known);
+    }
+    if (matched[position]) return InvalidArgument("{} got two values for '{}'", function, name);
+    matched[position] = value;
+  }
+  return matched;
+}
+
+StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments& arguments) {
+  BITLATHE_CHECK(IsInLibrary(name));
+  const Entry& entry = Index().at(name);
+  BITLATHE_ASSIGN(auto matched,
+                  MatchArguments(name, entry.parameter_names, Gathered(context, entry, arguments)));
+  Call call(context);
+  for (size_t i = 0; i < matched.size(); ++i) {
+    const Parameter& parameter = entry.parameters[i];
+    const std::optional<Value>& value = matched[i] ? matched[i] : parameter.default_value;
+    if (!value) return InvalidArgument("{} needs the argument '{}'", name, parameter.name);
+    if (Status bound = call.Bind(parameter, *value); !bound.ok()) {
+      return InvalidArgument("argument '{}' of {}: {}", parameter.name, name, std::string(bound.message()));
+    }
+  }
+  BITLATHE_ASSIGN(Value result, entry.function->run(call));
+  BITLATHE_TRY(context.Spend());
+  return result;
+}
+
+Status Call::Bind(const Parameter& parameter, Value value) {
+  Bound& bound = bound_.emplace_back(Bound{parameter.name, value});
+  const std::string_view kind = parameter.kind;
+  if (kind == "any" || (parameter.may_be_none && value.is<None>())) return OkStatus();
+
+  if (kind == "array" || kind == "operand") {
+    return kind == "operand" && value.IsNumber() ? OkStatus() : BindArray(bound, value);
+  }
+  if (kind == "axis" || kind == "axes") return BindAxes(bound, parameter);
+  if (kind == "arrays") {
+    BITLATHE_ASSIGN(const Values items, ToItems(context, value));
+    if (items.empty()) return InvalidArgument("at least one array is needed");
+    for (const Value& item : items) BITLATHE_TRY(BindArray(bound, item));
+  } else if (kind == "out") {
+    if (value.sequence() != nullptr && value.sequence()->size() == 1) bound.value = value.sequence()->front();
+    if (bound.value.array() == nullptr || bound.value.array()->is_scalar) {
+      return InvalidArgument("expected an array to write to, not {}", Describe(value));
+    }
+  } else if (kind == "int") {
+    BITLATHE_ASSIGN(bound.integers.emplace_back(), ToInt64(context, value));
+  } else if (kind == "ints" || kind == "bounds") {
+    const Overflow overflow = kind == "ints" ? Overflow::kRefuse : Overflow::kSaturate;
+    BITLATHE_ASSIGN(bound.integers, ToIntegers(context, value, overflow));
+  } else if (kind == "bool") {
+    BITLATHE_ASSIGN(bound.value, ToTruth(context, value));
+  } else if (kind == "dtype") {
+    BITLATHE_ASSIGN(bound.value, ToElementType(value));
+  } else {
+    BITLATHE_CHECK(kind == "str");
+    if (!value.is<std::string_view>()) return InvalidArgument("expected a string, not {}", Describe(value));
+  }
+  return OkStatus();
+}
+
+Status Call::BindArray(Bound& bound, const Value& value) {
+  BITLATHE_ASSIGN(Array * array, ToArray(context, value));
+  BITLATHE_ASSIGN(bound.nodes.emplace_back(), Read(context, *array));
+  bound.value = array;
+  row_major_ = row_major_ && array->HasRowMajorOrder();
+  return OkStatus();
+}
+
+Status Call::BindAxes(Bound& bound, const Parameter& parameter) {
+  const int rank = graph.rank(bound_.front().nodes.front());
+  Dims axes;
+  if (parameter.kind == "axes") {
+    BITLATHE_ASSIGN(axes, ToIntegers(context, bound.value));
+  } else {
+    BITLATHE_ASSIGN(axes.emplace_back(), ToInt64(context, bound.value));
+  }
+  // Where an axis is optional, NumPy lets a scalar pass for a vector.
+  if (rank == 0 && parameter.default_value && bound.value.IsInteger() && (axes[0] == 0 || axes[0] == -1)) {
+    bound.value = None{};
+    return OkStatus();
+  }
+  BITLATHE_ASSIGN(bound.integers, NormalizeAxes(axes, rank));
+  return OkStatus();
+}
+
+const Call::Bound& Call::Find(std::string_view name) const {
+  const auto found = std::ranges::find(bound_, name, &Bound::name);
+  BITLATHE_CHECK(found != bound_.end());
+  return *found;
+}
+
+ElementType Call::element_type(std::string_view name, ElementType if_none) const {
+  return has(name) ? value(name).as<ElementType>() : if_none;
+}
+
+std::optional<DType> Call::dtype(std::string_view name) const {
+  return has(name) ? std::optional(element_type(name).dtype) : std::nullopt;
+}
+
+std::pair<NodeId, int> Call::AlongAxis(std::string_view name) const {
+  return has("axis") ? std::pair(node(name), axis()) : std::pair(graph.Flat(node(name)), 0);
+}
+
+Array* Call::NewLikeArguments(NodeId node, bool big_endian) const {
+  Array* array = NewArray(context, node, big_endian);
+  if (!row_major_) ForgetLayout(*array);
+  return array;
+}
+
+Array* Call::Result(NodeId node, bool big_endian) const {
+  return graph.rank(node) == 0 ? NewResult(context, node) : NewLikeArguments(node, big_endian);
+}
+
+StatusOr<Value> Call::ResultOrOut(NodeId node, std::string_view casting) const {
+  if (!has("out")) return Result(node);
+  Array& out = array("out");
+  if (graph.shape(node) != out.shape()) {
+    return InvalidArgument("cannot store a result of shape {} in {}", ToString(graph.shape(node)),
+                           ToString(out.type));
+  }
+  BITLATHE_TRY(CheckCast(graph.dtype(node), out.dtype(), casting));
+  BITLATHE_TRY(Write(context, out, graph.Convert(node, out.dtype())));
+  return &out;
+}
+
+}  // namespace bitlathe::frontend

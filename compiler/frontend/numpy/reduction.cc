@@ -1,0 +1,197 @@
+// Reductions, running sums and selection.
+#include <algorithm>
+
+#include "compiler/frontend/numpy/float_sum.h"
+#include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/rules.h"
+
+namespace bitlathe::frontend {
+namespace {
+
+// The axes to reduce, ascending.
+Dims ReducedAxes(const Call& call) {
+  Dims axes = call.has("axis") ? call.integers("axis") : AllAxes(call.array("a").rank());
+  std::ranges::sort(axes);
+  return axes;
+}
+
+// The core has no arithmetic on bools.
+Op OnType(Op combine, DType dtype) {
+  if (dtype != DType::kBool || combine == Op::kXor) return combine;
+  return combine == Op::kMin || combine == Op::kAnd ? Op::kAnd : Op::kOr;
+}
+
+NodeId Combined(Builder& graph, NodeId x, Op combine, const Dims& axes) {
+  if (axes.empty()) return x;
+  if (combine == Op::kAdd && IsFloat(graph.dtype(x))) return FloatSum(graph, x, axes);
+  return graph.Reduce(x, OnType(combine, graph.dtype(x)), axes);
+}
+
+// Puts back the reduced axes if `keepdims` asks for that.
+NodeId WithKeptAxes(Call& call, NodeId reduced) {
+  if (!call.flag("keepdims")) return reduced;
+  Shape shape = call.array("a").shape();
+  for (int64_t axis : ReducedAxes(call)) shape[axis] = 1;
+  return call.graph.Shaped(reduced, shape);
+}
+
+Status CheckNotEmpty(const Call& call) {
+  for (int64_t axis : ReducedAxes(call)) {
+    if (call.array("a").shape()[axis] == 0) {
+      return InvalidArgument("axis {} of {} is empty, so it has no minimum or maximum", axis,
+                             ToString(call.array("a").type));
+    }
+  }
+  return OkStatus();
+}
+
+// A sum widens narrow integers unless `dtype` or `out` gives it a type.
+DType AccumulatorType(const Call& call, Op combine) {
+  const DType own = call.array("a").dtype();
+  if (const std::optional<DType> given = call.dtype()) return *given;
+  if (call.has("out")) return Promote(own, call.array("out").dtype());
+  if (combine != Op::kAdd || IsFloat(own)) return own;
+  return IsUnsigned(own) ? DType::kUint64 : DType::kInt64;
+}
+
+StatusOr<Value> Reduce(Call& call, Op combine) {
+  Builder& graph = call.graph;
+  const DType dtype = AccumulatorType(call, combine);
+  if (!Contains(Info(OnType(combine, dtype)).operand_types, dtype)) {
+    return InvalidArgument("a bitwise reduction is not defined for {}", DTypeName(dtype));
+  }
+  if ((combine == Op::kMin || combine == Op::kMax) && !call.has("initial")) BITLATHE_TRY(CheckNotEmpty(call));
+  NodeId result = Combined(graph, graph.Convert(call.node("a"), dtype), combine, ReducedAxes(call));
+  if (call.has("initial")) {
+    BITLATHE_ASSIGN(const NodeId initial, ToNode(call.context, call.value("initial"), dtype));
+    if (graph.rank(initial) > 0)
+      return InvalidArgument("initial must be a scalar, not {}", Describe(call.value("initial")));
+    result = graph.Apply(OnType(combine, dtype), {initial, result});
+  }
+  return call.ResultOrOut(WithKeptAxes(call, result), "unsafe");
+}
+
+StatusOr<Value> ReduceTruth(Call& call, Op combine) {
+  const NodeId result = Combined(call.graph, call.graph.Truth(call.node("a")), combine, ReducedAxes(call));
+  return call.ResultOrOut(WithKeptAxes(call, result), "unsafe");
+}
+
+StatusOr<Value> CountNonzero(Call& call) {
+  const NodeId ones = call.graph.Convert(call.graph.Truth(call.node("a")), DType::kInt64);
+  return call.Result(WithKeptAxes(call, Combined(call.graph, ones, Op::kAdd, ReducedAxes(call))));
+}
+
+// The least position that holds the extreme. If there is a NaN, the extreme is NaN and equals nothing.
+StatusOr<Value> PositionOfExtreme(Call& call, Op combine) {
+  Builder& graph = call.graph;
+  BITLATHE_TRY(CheckNotEmpty(call));
+  auto [x, axis] = call.AlongAxis("a");
+  if (graph.dtype(x) == DType::kBool) x = graph.Convert(x, DType::kUint8);
+  const int64_t extent = graph.shape(x)[axis];
+  NodeId found = graph.Apply(Op::kEq, {x, graph.InsertAxis(graph.Reduce(x, combine, {axis}), axis, extent)});
+  if (IsFloat(graph.dtype(x))) found = graph.Apply(Op::kOr, {found, graph.IsNan(x)});
+
+  const DType index_type = extent <= MaxOf(DType::kInt32) ? DType::kInt32 : DType::kInt64;
+  NodeId positions = graph.Iota(index_type, extent);
+  for (int later = axis + 1; later < graph.rank(x); ++later) positions = graph.InsertAxis(positions, 1, 1);
+  const NodeId candidates = graph.Apply(Op::kSelect, {found, positions, graph.Integer(index_type, extent)});
+  const NodeId first = graph.Convert(graph.Reduce(candidates, Op::kMin, {axis}), DType::kInt64);
+  return call.ResultOrOut(WithKeptAxes(call, first), "same_kind");
+}
+
+StatusOr<Value> CumulativeSum(Call& call) {
+  Builder& graph = call.graph;
+  const auto [x, axis] = call.AlongAxis("a");
+  const DType dtype = AccumulatorType(call, Op::kAdd);
+  const NodeId terms = graph.Convert(graph.Convert(x, dtype), dtype == DType::kBool ? DType::kInt64 : dtype);
+  return call.ResultOrOut(graph.Convert(graph.Scan(terms, axis), dtype), "unsafe");
+}
+
+StatusOr<Value> Difference(Call& call) {
+  Builder& graph = call.graph;
+  NodeId x = call.node("a");
+  if (!call.has("axis")) return InvalidArgument("np.diff needs rank 1 or more");
+  if (call.integer("n") < 0) return InvalidArgument("the order of np.diff must not be negative");
+  const int axis = call.axis();
+  for (int64_t order = 0; order < call.integer("n") && graph.shape(x)[axis] > 0; ++order) {
+    BITLATHE_TRY(call.context.Spend());
+    const int64_t count = graph.shape(x)[axis] - 1;
+    x = graph.Apply(graph.dtype(x) == DType::kBool ? Op::kXor : Op::kSub,
+                    {graph.Slice(x, axis, 1, count), graph.Slice(x, axis, 0, count)});
+  }
+  return call.integer("n") == 0 ? call.value("a") : call.Result(x);
+}
+
+StatusOr<Value> ShapeProduct(Call& call) {
+  Bits product = 1;
+  for (int64_t factor : call.integers("a")) product *= factor;
+  const DType dtype = call.dtype().value_or(call.integers("a").empty() ? DType::kFloat64 : DType::kInt64);
+  return call.Result(call.graph.Integer(dtype, static_cast<int64_t>(product)));
+}
+
+StatusOr<Value> TopK(Call& call) {
+  Builder& graph = call.graph;
+  BITLATHE_ASSIGN(const int axis, NormalizeAxis(call.integer("axis"), call.array("x").rank()));
+  const int last = call.array("x").rank() - 1;
+  const int64_t extent = call.array("x").shape()[axis];
+  const int64_t k = call.integer("k");
+  if (k < 0 || k > extent)
+    return InvalidArgument("k must be from 0 to the axis's {} elements, not {}", extent, k);
+  const NodeId x = graph.MoveAxis(call.node("x"), axis, last);
+  const NodeId positions = graph.TopK(x, k, call.flag("largest"));
+  return call.context.Tuple(
+      {NewArray(call.context, graph.MoveAxis(graph.Gather(x, positions, last), last, axis)),
+       NewArray(call.context, graph.MoveAxis(positions, last, axis))});
+}
+
+}  // namespace
+
+Family ReductionFamily() {
+  constexpr std::string_view kSum =
+      "a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: "
+      "any = None";
+  constexpr std::string_view kExtreme =
+      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, initial: any = None, dtype: "
+      "dtype = None";
+  constexpr std::string_view kOfUfunc =
+      "a: array, axis: axes? = 0, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: any "
+      "= None";
+  constexpr std::string_view kTruth = "a: array, axis: axes = None, out: out = None, keepdims: bool = False";
+  constexpr std::string_view kTruthOfUfunc =
+      "a: array, axis: axes? = 0, out: out = None, keepdims: bool = False";
+  constexpr std::string_view kPosition =
+      "a: array, axis: axis = None, out: out = None, keepdims: bool = False";
+  const auto reduce = [](Op combine) { return [combine](Call& call) { return Reduce(call, combine); }; };
+  const auto reduce_truth = [](Op combine) {
+    return [combine](Call& call) { return ReduceTruth(call, combine); };
+  };
+  // clang-format off
+  return {"Reductions", {
+    {"np.sum .sum", kSum, reduce(Op::kAdd), "Bools and integers add in 64 bits unless `dtype` is given, and wrap. Floats add in one fixed order."},
+    {"np.min np.amin .min", kExtreme, reduce(Op::kMin), "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
+    {"np.max np.amax .max", kExtreme, reduce(Op::kMax), "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
+    {"np.any .any", kTruth, reduce_truth(Op::kOr), "False for an empty axis."},
+    {"np.all .all", kTruth, reduce_truth(Op::kAnd), "True for an empty axis."},
+    {"np.count_nonzero", "a: array, axis: axes = None, keepdims: bool = False", CountNonzero, "Gives `int64`. NaN counts, and -0 does not."},
+    {"np.argmin .argmin", kPosition, [](Call& c) { return PositionOfExtreme(c, Op::kMin); }, "The first position, or that of the first NaN, as `int64`. An empty axis is refused."},
+    {"np.argmax .argmax", kPosition, [](Call& c) { return PositionOfExtreme(c, Op::kMax); }, "The first position, or that of the first NaN, as `int64`. An empty axis is refused."},
+    {"np.bitwise_and.reduce", kOfUfunc, reduce(Op::kAnd), "Integers and bools. All ones for an empty axis."},
+    {"np.bitwise_or.reduce", kOfUfunc, reduce(Op::kOr), "Integers and bools."},
+    {"np.bitwise_xor.reduce", kOfUfunc, reduce(Op::kXor), "Integers and bools."},
+    {"np.add.reduce", kOfUfunc, reduce(Op::kAdd), "As `np.sum`."},
+    {"np.minimum.reduce", kOfUfunc, reduce(Op::kMin), "As `np.min`."},
+    {"np.maximum.reduce", kOfUfunc, reduce(Op::kMax), "As `np.max`."},
+    {"np.logical_and.reduce", kTruthOfUfunc, reduce_truth(Op::kAnd), "As `np.all`."},
+    {"np.logical_or.reduce", kTruthOfUfunc, reduce_truth(Op::kOr), "As `np.any`."},
+    {"np.logical_xor.reduce", kTruthOfUfunc, reduce_truth(Op::kXor), "Whether an odd number are nonzero."},
+    {"np.cumsum .cumsum", "a: array, axis: axis = None, dtype: dtype = None, out: out = None", CumulativeSum,
+     "The types of `np.sum`. Floats add in sequence, rounding each time."},
+    {"np.diff", "a: array, n: int = 1, axis: axis = -1", Difference, "Integers wrap; on bools it is exclusive or."},
+    {"np.prod", "a: ints, dtype: dtype = None", ShapeProduct, "Only of integers known at compile time, such as a shape."},
+    {"bl.top_k", "x: array, k: int, axis: int = -1, largest: bool = True", TopK,
+     "The sorted values and their `int64` indices. Ties go to the lower index, and NaN is above every number."},
+  }};
+  // clang-format on
+}
+
+}  // namespace bitlathe::frontend

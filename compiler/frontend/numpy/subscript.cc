@@ -1,0 +1,204 @@
+#include "compiler/frontend/numpy/subscript.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "compiler/frontend/numpy/coerce.h"
+#include "compiler/frontend/numpy/look_up.h"
+#include "compiler/frontend/numpy/rules.h"
+
+namespace bitlathe::frontend {
+namespace {
+
+// An index, as a basic one followed by look-ups along axes that it leaves whole.
+struct ParsedIndex {
+  struct LookUp {
+    int axis;  // Of the array that is indexed.
+    NodeId indices;
+  };
+
+  View view;
+  std::vector<LookUp> look_ups;
+  bool has_ellipsis = false;
+  // Whether a slice, ellipsis or new axis stands between two integers or arrays. NumPy then puts
+  // the look-ups' axes first.
+  bool is_scattered = false;
+};
+
+Status RefuseMask() {
+  return InvalidArgument(
+      "boolean masks are out of scope, since the shape would depend on bulk data: use np.where");
+}
+
+class IndexParser {
+ public:
+  // If `integers_now`, an index of rank 0 is computed at once instead of becoming a look-up.
+  IndexParser(Context& context, bool integers_now) : context_(context), integers_now_(integers_now) {}
+
+  StatusOr<ParsedIndex> Parse(const Shape& shape, const Value& index) && {
+    const std::span<const Value> items =
+        IsKind(index, Collection::kTuple) ? *index.sequence() : std::span(&index, 1);
+    BITLATHE_TRY(context_.Spend(std::ssize(items)));
+    for (const Value& item : items) BITLATHE_TRY(Add(item));
+    BITLATHE_ASSIGN(parsed_.view, BasicIndexView(shape, subscripts_));
+    // Axes after the ellipsis were counted as if it stood for none.
+    for (size_t i = look_ups_before_ellipsis_; parsed_.has_ellipsis && i < parsed_.look_ups.size(); ++i) {
+      parsed_.look_ups[i].axis += static_cast<int>(shape.size()) - axes_named_;
+    }
+    return std::move(parsed_);
+  }
+
+ private:
+  Status Add(const Value& item) {
+    if (item.is<None>()) {
+      subscripts_.push_back({Subscript::kNewAxis});
+    } else if (item.is<Ellipsis>()) {
+      subscripts_.push_back({Subscript::kEllipsis});
+      parsed_.has_ellipsis = true;
+      look_ups_before_ellipsis_ = parsed_.look_ups.size();
+    } else if (IsKind(item, Collection::kSlice)) {
+      BITLATHE_ASSIGN(subscripts_.emplace_back(), ToRange(context_, *item.collection()));
+      ++axes_named_;
+    } else {
+      parsed_.is_scattered =
+          parsed_.is_scattered || (after_last_pick_ > 0 && after_last_pick_ < subscripts_.size());
+      BITLATHE_TRY(AddPick(item));
+      after_last_pick_ = subscripts_.size();
+      ++axes_named_;
+    }
+    return OkStatus();
+  }
+
+  // An integer, or an array of them.
+  Status AddPick(const Value& item) {
+    if (!item.is<Int>()) {
+      const bool is_empty_list = item.sequence() != nullptr && item.sequence()->empty();
+      BITLATHE_ASSIGN(const NodeId indices,
+                      ToNode(context_, item, is_empty_list ? std::optional(DType::kInt64) : std::nullopt));
+      const TensorType& type = context_.graph.type(indices);
+      if (type.dtype == DType::kBool) return RefuseMask();
+      if (!IsInteger(type.dtype))
+        return InvalidArgument("an index must be an integer, not {}", Describe(item));
+      if (type.rank() > 0 || !(integers_now_ || context_.IsSmallConstant(indices))) {
+        subscripts_.emplace_back();
+        parsed_.look_ups.push_back({axes_named_, indices});
+        return OkStatus();
+      }
+    }
+    BITLATHE_ASSIGN(const int64_t position, ToInt64(context_, item));
+    subscripts_.push_back({Subscript::kIndex, position});
+    return OkStatus();
+  }
+
+  Context& context_;
+  bool integers_now_;
+  ParsedIndex parsed_;
+  std::vector<Subscript> subscripts_;
+  int axes_named_ = 0;
+  size_t after_last_pick_ = 0;
+  size_t look_ups_before_ellipsis_ = 0;
+};
+
+// Several look-ups become one, by a row-major position in their axes merged.
+StatusOr<NodeId> ApplyLookUps(Context& context, NodeId source, const ParsedIndex& index) {
+  Builder& graph = context.graph;
+  Dims picked_axes;
+  int64_t merged_extent = 1;
+  NodeId positions = 0;
+  for (const auto& [array_axis, unchecked] : index.look_ups) {
+    const auto* along = std::ranges::find(index.view.axes, array_axis, &View::Axis::source);
+    BITLATHE_ASSIGN(const NodeId indices, CheckedIndices(context, unchecked, array_axis, along->count));
+    if (picked_axes.empty()) {
+      positions = indices;
+    } else {
+      BITLATHE_TRY(BroadcastShapes(graph.shape(positions), graph.shape(indices)).status());
+      const NodeId scaled =
+          graph.ApplyLiteral(Op::kMul, graph.Convert(positions, DType::kInt64), along->count);
+      positions = graph.Apply(Op::kAdd, {scaled, graph.Convert(indices, DType::kInt64)});
+    }
+    picked_axes.push_back(along - index.view.axes.begin());
+    merged_extent *= along->count;
+  }
+  const int destination = index.is_scattered ? 0 : static_cast<int>(picked_axes.front());
+  Dims order;
+  Shape shape;
+  for (int axis = 0; axis < graph.rank(source); ++axis) {
+    if (HasAxis(picked_axes, axis)) continue;
+    order.push_back(axis);
+    shape.push_back(graph.shape(source)[axis]);
+  }
+  order.insert(order.begin() + destination, picked_axes.begin(), picked_axes.end());
+  shape.insert(shape.begin() + destination, merged_extent);
+  return TakeChecked(graph, graph.Shaped(graph.Permute(source, order), shape), positions, destination);
+}
+
+// `value` in the type and shape of `target`.
+StatusOr<NodeId> Assignable(Context& context, const Value& value, const TensorType& target) {
+  Builder& graph = context.graph;
+  BITLATHE_ASSIGN(const NodeId node, ToNode(context, value, target.dtype));
+  Shape shape = graph.shape(node);
+  while (shape.size() > target.rank() && shape.front() == 1) shape.erase(shape.begin());
+  if (!BroadcastsTo(shape, target.shape)) {
+    return InvalidArgument("cannot assign a value of shape {} to {}: it must broadcast",
+                           ToString(graph.shape(node)), ToString(target));
+  }
+  return graph.Broadcast(graph.Shaped(node, shape), target.shape);
+}
+
+// `array[mask] = scalar` is a select: no shape depends on the mask.
+Status SetMasked(Context& context, Array& array, Array& mask, const Value& value) {
+  BITLATHE_ASSIGN(const NodeId fill, ToNode(context, value, array.dtype()));
+  if (mask.shape() != array.shape() || context.graph.rank(fill) > 0) return RefuseMask();
+  BITLATHE_ASSIGN(const NodeId chosen, Read(context, mask));
+  BITLATHE_ASSIGN(const NodeId old, Read(context, array));
+  return Write(context, array, context.graph.Apply(Op::kSelect, {chosen, fill, old}));
+}
+
+}  // namespace
+
+StatusOr<Subscript> ToRange(Context& context, const Collection& slice) {
+  std::array<std::optional<int64_t>, 3> parts;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (slice.items[i].is<None>()) continue;
+    BITLATHE_ASSIGN(parts[i], ToInt64(context, slice.items[i], Overflow::kSaturate));
+  }
+  return Subscript{Subscript::kRange, parts[0], parts[1], parts[2].value_or(1)};
+}
+
+StatusOr<Value> GetItem(Context& context, Array& array, const Value& index) {
+  BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, false).Parse(array.shape(), index));
+  BITLATHE_ASSIGN(Array * view, ViewOf(context, array, parsed.view));
+  if (parsed.look_ups.empty())
+    return view->rank() == 0 && !parsed.has_ellipsis ? NewResult(context, view->node) : view;
+
+  BITLATHE_ASSIGN(const NodeId taken, ApplyLookUps(context, view->node, parsed));
+  Array* result = NewResult(context, taken, array.big_endian);
+  const auto is_single = [&](const ParsedIndex::LookUp& look_up) {
+    return context.graph.rank(look_up.indices) == 0;
+  };
+  if (std::ranges::all_of(parsed.look_ups, is_single) && !result->is_scalar) {
+    // NumPy gives a view here, of a part that is not known until run time.
+    result->strides.reset();
+    MarkMayShare(array, *result);
+  }
+  ForgetLayout(*result);
+  return result;
+}
+
+Status SetItem(Context& context, Array& array, const Value& index, const Value& value) {
+  if (array.is_scalar) return InvalidArgument("cannot assign into a scalar: make it an array with np.array");
+  if (Array* mask = index.array(); mask != nullptr && mask->dtype() == DType::kBool) {
+    return SetMasked(context, array, *mask, value);
+  }
+  BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
+  if (!parsed.look_ups.empty()) {
+    return InvalidArgument(
+        "assignment through an index array is not supported: assign to slices, or use np.where");
+  }
+  BITLATHE_ASSIGN(Array * target, ViewOf(context, array, parsed.view));
+  BITLATHE_ASSIGN(const NodeId node, Assignable(context, value, target->type));
+  return Write(context, *target, node);
+}
+
+}  // namespace bitlathe::frontend

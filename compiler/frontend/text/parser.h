@@ -1,0 +1,13 @@
+// Parses a program file.
+#pragma once
+
+#include <memory>
+
+#include "compiler/frontend/text/syntax.h"
+
+namespace bitlathe::frontend {
+
+// The module points into `source`.
+StatusOr<std::unique_ptr<Module>> ParseModule(const Source& source);
+
+}  // namespace bitlathe::frontend
