@@ -5,3 +5,9 @@ add_library(bitlathe_messages convert.cc bitlathe/v1/graph.proto bitlathe/v1/ten
 target_link_libraries(bitlathe_messages PUBLIC bitlathe_base protobuf::libprotobuf)
 target_include_directories(bitlathe_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 protobuf_generate(TARGET bitlathe_messages IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(bitlathe_protocol bitlathe/v1/engine.proto bitlathe/v1/service.proto)
+target_link_libraries(bitlathe_protocol PUBLIC bitlathe_messages)
+protobuf_generate(TARGET bitlathe_protocol IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_subdirectory(wire)

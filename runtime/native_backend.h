@@ -54,7 +54,7 @@ class NativeBackend {
   StatusOr<std::shared_ptr<const Executable>> Load(std::shared_ptr<const Plan> plan, LoadReport* report);
 
   // As Load, but null unless every kernel is in memory.
-  std::shared_ptr<const Executable> LoadIfCached(std::shared_ptr<const Plan> plan);
+  std::shared_ptr<const Executable> LoadIfCached(std::shared_ptr<const Plan> plan, LoadReport* report);
 
   // `inputs` have the plan's types and strides. `outputs` are row-major and overlap no input.
   Status Run(const Executable& executable, std::span<const Tensor> inputs, std::span<const Tensor> outputs);

@@ -1,0 +1,39 @@
+// Small conversions and names that the server and the client must agree on.
+#pragma once
+
+#include <string>
+
+#include "bitlathe/v1/service.pb.h"
+#include "compiler/base/tensor.h"
+#include "proto/convert.h"
+
+namespace bitlathe::wire {
+
+inline constexpr const char* kServiceName = "bitlathe.v1.Bitlathe";
+
+// The metadata key under which a caller names itself to own resident tensors.
+inline constexpr const char* kOwnerKey = "bitlathe-owner";
+
+// These two serve any message with `dtype` and `shape` fields.
+template <typename Message>
+void SetType(const TensorType& type, Message* message) {
+  message->set_dtype(ToMessage(type.dtype));
+  message->mutable_shape()->Add(type.shape.begin(), type.shape.end());
+}
+
+template <typename Message>
+StatusOr<TensorType> TypeOf(const Message& message) {
+  return TypeFromMessage(message.dtype(), message.shape());
+}
+
+// Shortens a long message, since gRPC drops a call whose trailers pass 8 KiB.
+v1::Error ToError(const Status& status);
+Status FromError(const v1::Error& error);
+
+// 128 random bits, in hexadecimal.
+std::string UnguessableId();
+
+// The same failure, after "`context`: ".
+Status WithContext(const Status& status, std::string_view context);
+
+}  // namespace bitlathe::wire

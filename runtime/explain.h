@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/call.h"
+#include "runtime/native_backend.h"
+
+namespace bitlathe {
+
+// Takes the call's program as far as `stage`, past the plan cache, and shows it there.
+StatusOr<std::string> ExplainStage(const Call& call, v1::Stage stage, NativeBackend& native);
+
+}  // namespace bitlathe

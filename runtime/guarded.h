@@ -1,0 +1,23 @@
+// Where exceptions stop: a bug or a failed allocation costs one request.
+#pragma once
+
+#include <exception>
+#include <new>
+
+#include "compiler/base/status.h"
+
+namespace bitlathe {
+
+// Calls `work`, which returns a Status or a StatusOr.
+template <typename Work>
+auto Guarded(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(fmt::format("a bug in Bitlathe: {}", error.what()));
+  }
+}
+
+}  // namespace bitlathe

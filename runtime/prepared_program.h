@@ -1,0 +1,54 @@
+// A program made ready for arguments of one signature. It is what the plan cache holds.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "runtime/call.h"
+#include "runtime/in_place.h"
+
+namespace bitlathe {
+
+struct Plan;
+
+// Thread-safe.
+class PreparedProgram {
+ public:
+  // Simplifies `graph`, which was specialised for `call`, and adds the time to the call's report.
+  PreparedProgram(Graph graph, std::span<const Alias> aliases, Call& call);
+
+  const std::vector<OutputType>& output_types() const { return output_types_; }
+  const InPlaceGraph& body() const { return body_; }
+
+  // Made on first use, since the interpreter needs none.
+  std::shared_ptr<const Plan> plan(v1::Report* report);
+
+  // Whether interpreting is likely to take less time than compiling.
+  bool is_quick_to_interpret() const { return is_quick_to_interpret_; }
+  // The interpreter holds whole nodes in memory, where a kernel would hold none.
+  int64_t largest_node_bytes() const { return largest_node_bytes_; }
+  // Roughly what this costs the cache.
+  int64_t memory_bytes() const { return memory_bytes_; }
+
+  std::atomic<bool> compile_is_queued = false;
+  std::atomic<bool> compile_has_failed = false;
+
+ private:
+  void Measure();
+
+  std::vector<OutputType> output_types_;
+  InPlaceGraph body_;
+  std::vector<Dims> input_strides_;
+  bool is_quick_to_interpret_ = false;
+  int64_t largest_node_bytes_ = 0;
+  int64_t memory_bytes_ = 0;
+
+  std::mutex plan_mutex_;
+  std::shared_ptr<const Plan> plan_;
+};
+
+}  // namespace bitlathe

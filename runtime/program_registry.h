@@ -1,0 +1,43 @@
+// Parsed programs, under the hash of their content.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/frontend/program.h"
+#include "runtime/lru_cache.h"
+
+namespace bitlathe {
+
+namespace v1 {
+class Program;
+class Report;
+}  // namespace v1
+
+struct RegisteredProgram {
+  // SHA-256 in hexadecimal. Clients share the registry, so none must be able to forge a collision.
+  std::string id;
+  std::vector<std::string> input_names;
+  std::shared_ptr<const Program> program;
+};
+
+// Thread-safe.
+class ProgramRegistry {
+ public:
+  ProgramRegistry(int64_t max_programs, int64_t max_bytes) : programs_(max_programs, max_bytes) {}
+
+  StatusOr<std::shared_ptr<const RegisteredProgram>> Register(const v1::Program& message, v1::Report* report);
+
+  // NOT_FOUND if it was never registered, or has been evicted.
+  StatusOr<std::shared_ptr<const RegisteredProgram>> Find(std::string_view id, v1::Report* report);
+
+  int64_t size() const { return programs_.size(); }
+
+ private:
+  LruCache<const RegisteredProgram> programs_;
+};
+
+}  // namespace bitlathe
