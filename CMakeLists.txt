@@ -20,10 +20,13 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
+add_subdirectory(server)
+add_subdirectory(client)
 
 if(BITLATHE_TESTS)
   enable_testing()

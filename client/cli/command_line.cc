@@ -1,0 +1,172 @@
+#include "client/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdlib>
+
+#include "client/cli/file.h"
+
+namespace bitlathe::cli {
+namespace {
+
+constexpr const char* kValueHelp = R"(A VALUE is one of:
+  frame.npy, arrays.npz[:NAME]     a NumPy file
+  frame.raw:uint8[1080,2400]       a raw file; one extent may be -1, and +N after it skips N bytes
+  3  [1,2]  uint8:7                a literal
+  uint8[1080,2400]                 seeded random data
+  @ID  @ID[10:20]                  a tensor resident on the server, or a slice of one)";
+
+// An option that takes one of `names`, which are in the order of the enum.
+template <typename Enum>
+void AddChoice(CLI::App& app, const std::string& flag, Enum& value, const std::vector<std::string>& names,
+               const std::string& help) {
+  const auto store = [&value, names](const std::string& name) {
+    value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+  };
+  app.add_option_function<std::string>(flag, store, help)->check(CLI::IsMember(names));
+}
+
+void AddServerOptions(CLI::App& app, CommandLine& line) {
+  const std::string group = "Server";
+  app.add_option("--server", line.server, "HOST:PORT or unix:PATH; the default is $BITLATHE_SERVER")
+      ->group(group);
+  app.add_option("--timeout", line.timeout_seconds, "Seconds to wait for each call")
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->group(group);
+  app.add_flag("--progress", line.progress, "Show large transfers even when not at a terminal")->group(group);
+}
+
+void AddProgramOptions(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
+  app.add_option("program", line.program, "FILE.py[:FUNCTION], or a Graph as .json, .textproto or .pb")
+      ->required();
+  app.add_option("-i,--input", line.inputs, "An input")->type_name("NAME=VALUE")->allow_extra_args(false);
+  app.add_option("inputs", more_inputs, "More inputs")->type_name("NAME=VALUE");
+  app.add_option("--seed", line.seed, "Seeds random inputs");
+  app.add_flag("--no-optimize", line.no_optimize, "Skip the simplifier");
+  const std::string group = "Without a server";
+  app.add_option("--threads", line.threads, "Threads for one kernel; the default is all cores")
+      ->check(CLI::Range(0, 4096).description(""))
+      ->group(group);
+  app.add_option("--cpu", line.cpu, "Compile for this processor, such as x86-64-v2")->group(group);
+  app.add_option("--cache-dir", line.cache_dir, "Keep compiled kernels in this folder")->group(group);
+  app.footer(kValueHelp);
+}
+
+void AddExecutionOptions(CLI::App& app, CommandLine& line) {
+  app.add_option("--engine", line.engine, "What runs the program")
+      ->check(CLI::IsMember({"auto", "jit", "interpreter"}));
+  AddChoice(app, "--transport", line.transport, {"inline", "shared", "resident"},
+            "How tensors reach the server");
+}
+
+void AddOutputOptions(CLI::App& app, CommandLine& line) {
+  app.add_option("-o,--output", line.output,
+                 "Save to a .npy (one output) or a .npz (all), and print nothing");
+  AddChoice(app, "--format", line.format, {"decimal", "hex", "binary"}, "How to print elements");
+  app.add_flag("--all", line.whole, "Print every element of a large tensor");
+}
+
+void AddLifetime(CLI::App& app, CommandLine& line) {
+  app.add_option("--lifetime", line.lifetime_seconds, "Seconds that a resident tensor may go unused");
+}
+
+void AddCommands(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
+  const auto add = [&](Command command, const std::string& name, const std::string& help) -> CLI::App& {
+    CLI::App* subcommand = app.add_subcommand(name, help);
+    subcommand->callback([&line, command] { line.command = command; });
+    AddServerOptions(*subcommand, line);
+    return *subcommand;
+  };
+
+  CLI::App& run = add(Command::kRun, "run", "Run a program, and print or save its outputs");
+  AddProgramOptions(run, line, more_inputs);
+  AddExecutionOptions(run, line);
+  AddOutputOptions(run, line);
+  run.add_flag("-v,--verbose", line.verbose, "Say which caches answered, and where the time went");
+  run.add_flag("--keep", line.keep, "Keep the outputs on the server, and print their ids")->excludes("-o");
+  run.add_option("--into", line.into, "Write the next output into a resident tensor, or a slice of one")
+      ->type_name("@ID")
+      ->allow_extra_args(false)
+      ->excludes("-o");
+  AddLifetime(run, line);
+
+  CLI::App& explain = add(Command::kExplain, "explain", "Show a program at one stage of its compilation");
+  AddProgramOptions(explain, line, more_inputs);
+  explain.add_option("--stage", line.stage, "The default is optimized")
+      ->check(CLI::IsMember({"graph", "optimized", "loops", "llvm", "asm", "rules", "regions"}));
+  explain.add_flag("--graphviz", line.graphviz, "Draw the stage graph or optimized, in the DOT language");
+
+  CLI::App& check = add(Command::kCheck, "check", "Compare compiled code with the unoptimised interpreter");
+  AddProgramOptions(check, line, more_inputs);
+
+  CLI::App& bench = add(Command::kBench, "bench", "Time a program");
+  AddProgramOptions(bench, line, more_inputs);
+  AddExecutionOptions(bench, line);
+  bench.add_option("--seconds", line.bench_seconds, "How long to repeat the warm call; the default is 0.5")
+      ->check(CLI::Range(0.0, 3600.0).description(""));
+  bench.add_flag("--stream", line.stream, "Also time requests pipelined on one stream");
+  bench.add_flag("--json", line.json, "Print one JSON object");
+
+  add(Command::kStats, "stats", "Show a server's counters")
+      .add_flag("--json", line.json, "Print one JSON object");
+
+  CLI::App& put = add(Command::kPut, "put", "Store a tensor on the server, and print its id");
+  put.add_option("value", line.value, "A VALUE")->required();
+  put.add_option("--seed", line.seed, "Seeds random data");
+  AddLifetime(put, line);
+  put.footer(kValueHelp);
+
+  CLI::App& get = add(Command::kGet, "get", "Print or save a resident tensor");
+  get.add_option("value", line.value, "@ID, or a slice such as @ID[10:20]")->required();
+  AddOutputOptions(get, line);
+
+  add(Command::kList, "list", "List your resident tensors");
+  add(Command::kDrop, "drop", "Free resident tensors").add_option("ids", line.ids, "@ID...")->required();
+}
+
+// What CLI11 cannot check by itself. Empty if all is well.
+std::string UsageError(const CommandLine& line) {
+  bool needs_server = line.command >= Command::kPut || line.keep || !line.into.empty();
+  for (const std::string& input : line.inputs) {
+    const size_t equals = input.find('=');
+    if (equals == 0 || equals >= input.size() - 1) return "an input is NAME=VALUE, not '" + input + "'";
+    needs_server |= input[equals + 1] == '@';
+  }
+  if (!line.output.empty() && Extension(line.output) != ".npy" && Extension(line.output) != ".npz") {
+    return "-o takes a .npy or a .npz file";
+  }
+  if (line.graphviz && line.stage != "graph" && line.stage != "optimized") {
+    return "--graphviz draws --stage graph or --stage optimized";
+  }
+  if (line.server.empty() && needs_server) return "resident tensors need --server or BITLATHE_SERVER";
+  if (line.server.empty() && (line.transport != Transport::kInline || line.stream)) {
+    return "--transport and --stream need --server or BITLATHE_SERVER";
+  }
+  if (!line.server.empty() && (line.threads != 0 || !line.cpu.empty() || !line.cache_dir.empty())) {
+    return "with a server, give --threads, --cpu and --cache-dir to bitlathe-server";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::variant<CommandLine, int> ParseCommandLine(int argc, char** argv) {
+  CommandLine line;
+  if (const char* server = std::getenv("BITLATHE_SERVER")) line.server = server;
+  std::vector<std::string> more_inputs;
+  CLI::App app("Compiles NumPy programs to machine code and runs them, here or on a server.", "bitlathe");
+  app.set_version_flag("--version", "bitlathe " BITLATHE_VERSION);
+  app.require_subcommand(1);
+  AddServerOptions(app, line);
+  AddCommands(app, line, more_inputs);
+  try {
+    app.parse(argc, argv);
+    line.inputs.insert(line.inputs.end(), more_inputs.begin(), more_inputs.end());
+    if (const std::string error = UsageError(line); !error.empty()) throw CLI::ValidationError(error);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kExitUsage;
+  }
+  return line;
+}
+
+}  // namespace bitlathe::cli

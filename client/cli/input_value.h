@@ -1,0 +1,20 @@
+// The VALUE in `-i NAME=VALUE`, in each of its local forms.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "runtime/buffer_pool.h"
+
+namespace bitlathe::cli {
+
+struct ValueOptions {
+  std::string name;  // The input's. It picks an array from a .npz, and joins the seed.
+  uint64_t seed = 0;
+  // Leaves large random data out, for a command that runs nothing.
+  bool types_suffice = false;
+};
+
+StatusOr<Tensor> ReadValue(const std::string& text, const ValueOptions& options, BufferPool& pool);
+
+}  // namespace bitlathe::cli

@@ -1,0 +1,16 @@
+// NumPy's .npy format, versions 1 to 3.
+#pragma once
+
+#include <string>
+
+#include "compiler/base/tensor.h"
+
+namespace bitlathe::cli {
+
+// The array in a file's bytes, which it shares and may byte-swap. Fortran order becomes strides.
+StatusOr<Tensor> ParseNpy(const Tensor& file);
+
+// What goes before the row-major elements.
+std::string NpyHeader(const TensorType& type);
+
+}  // namespace bitlathe::cli

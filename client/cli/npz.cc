@@ -1,0 +1,90 @@
+#include "client/cli/npz.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/strip.h>
+#include <zip.h>
+
+#include <array>
+#include <deque>
+#include <memory>
+
+#include "client/cli/npy.h"
+
+namespace bitlathe::cli {
+namespace {
+
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+StatusOr<Archive> Open(const std::string& path, int flags) {
+  int code = 0;
+  Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
+  if (archive != nullptr) return archive;
+  zip_error_t error;
+  zip_error_init_with_code(&error, code);
+  const Status status = InvalidArgument("{}", zip_error_strerror(&error));
+  zip_error_fini(&error);
+  return status;
+}
+
+Status Failure(const Archive& archive) { return InvalidArgument("{}", zip_strerror(archive.get())); }
+
+StatusOr<zip_int64_t> Locate(const Archive& archive, const std::string& name, bool or_only) {
+  const zip_int64_t index = zip_name_locate(archive.get(), (name + ".npy").c_str(), 0);
+  if (index >= 0) return index;
+  const zip_int64_t count = zip_get_num_entries(archive.get(), 0);
+  if (count == 1 && or_only) return 0;
+  std::string names;
+  for (zip_int64_t i = 0; i < count; ++i) {
+    const char* member = zip_get_name(archive.get(), i, 0);
+    if (member == nullptr) return Failure(archive);
+    names += (i > 0 ? ", " : "") + absl::Utf8SafeCHexEscape(absl::StripSuffix(member, ".npy"));
+  }
+  return InvalidArgument("it has no array '{}': choose among [{}] with FILE:NAME", name, names);
+}
+
+zip_buffer_fragment_t Fragment(void* data, size_t size) { return {static_cast<zip_uint8_t*>(data), size}; }
+
+}  // namespace
+
+StatusOr<Tensor> ReadNpz(const std::string& path, const std::string& name, bool or_only, BufferPool& pool) {
+  BITLATHE_ASSIGN(const Archive archive, Open(path, ZIP_RDONLY));
+  BITLATHE_ASSIGN(const zip_int64_t index, Locate(archive, name, or_only));
+  zip_stat_t about;
+  if (zip_stat_index(archive.get(), index, 0, &about) != 0) return Failure(archive);
+  const TensorType type{DType::kUint8, {static_cast<int64_t>(about.size)}};
+  BITLATHE_TRY(Validate(type));
+  BITLATHE_ASSIGN(const Tensor bytes, pool.Allocate(type));
+
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(zip_fopen_index(archive.get(), index, 0),
+                                                                  zip_fclose);
+  if (member == nullptr) return Failure(archive);
+  char past_the_end = 0;  // The checksum is tested on reading there.
+  if (zip_fread(member.get(), bytes.data(), about.size) != about.size ||
+      zip_fread(member.get(), &past_the_end, 1) != 0) {
+    return InvalidArgument("it is damaged: {}", zip_file_strerror(member.get()));
+  }
+  return ParseNpy(bytes);
+}
+
+Status WriteNpz(const std::string& path, std::span<const client::Output> outputs) {
+  std::deque<std::string> headers;  // libzip reads them when the archive is closed.
+  BITLATHE_ASSIGN(Archive archive, Open(path, ZIP_CREATE | ZIP_TRUNCATE));
+  for (const client::Output& output : outputs) {
+    BITLATHE_CHECK(output.tensor.IsRowMajor());
+    std::string& header = headers.emplace_back(NpyHeader(output.tensor.type()));
+    const std::array fragments = {Fragment(header.data(), header.size()),
+                                  Fragment(output.tensor.data(), output.tensor.type().byte_size())};
+    zip_source_t* source = zip_source_buffer_fragment(archive.get(), fragments.data(), fragments.size(), 0);
+    if (source == nullptr) return Failure(archive);
+    const zip_int64_t index =
+        zip_file_add(archive.get(), (output.name + ".npy").c_str(), source, ZIP_FL_ENC_UTF_8);
+    if (index < 0) zip_source_free(source);
+    if (index < 0 || zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) != 0)
+      return Failure(archive);
+  }
+  if (zip_close(archive.get()) != 0) return Failure(archive);
+  std::ignore = archive.release();  // Closing freed it.
+  return OkStatus();
+}
+
+}  // namespace bitlathe::cli

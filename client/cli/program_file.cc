@@ -1,0 +1,87 @@
+#include "client/cli/program_file.h"
+
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
+#include <google/protobuf/util/json_util.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "client/cli/file.h"
+#include "proto/wire/messages.h"
+
+namespace bitlathe::cli {
+namespace {
+
+// The text without a byte-order mark. Protobuf's strings must be UTF-8, as must Python's source.
+StatusOr<std::string> Utf8Text(std::string_view bytes, const std::string& path) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  std::string input(bytes);
+  std::string text(bytes.size(), '\0');
+  char* next_in = input.data();
+  char* next_out = text.data();
+  size_t left_in = input.size();
+  size_t left_out = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-8");
+  iconv(converter, &next_in, &left_in, &next_out, &left_out);
+  iconv_close(converter);
+  if (left_in == 0) return text;
+  return InvalidArgument("{}:{}: this is not UTF-8 text: save the file as UTF-8", path,
+                         1 + std::count(input.data(), next_in, '\n'));
+}
+
+class FirstError : public google::protobuf::io::ErrorCollector {
+ public:
+  void AddError(int line, int column, const std::string& message) override {
+    if (text.empty()) text = fmt::format("{}:{}: {}", line + 1, column + 1, message);
+  }
+  std::string text;
+};
+
+StatusOr<v1::Graph> ParseGraph(std::string_view bytes, const std::string& path) {
+  v1::Graph graph;
+  if (Extension(path) == ".pb") {
+    if (!graph.ParseFromString(std::string(bytes))) return InvalidArgument("{}: not a Graph message", path);
+    return graph;
+  }
+  BITLATHE_ASSIGN(const std::string text, Utf8Text(bytes, path));
+  if (Extension(path) == ".json") {
+    const auto status = google::protobuf::util::JsonStringToMessage(text, &graph);
+    if (!status.ok())
+      return InvalidArgument("{}: not a Graph in JSON: {}", path, std::string(status.message()));
+    return graph;
+  }
+  FirstError error;
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.SetRecursionLimit(100);  // As for the other two forms.
+  if (!parser.ParseFromString(text, &graph)) return InvalidArgument("{}:{}", path, error.text);
+  return graph;
+}
+
+}  // namespace
+
+StatusOr<client::Program> ReadProgram(const std::string& argument, BufferPool& pool) {
+  const size_t colon = access(argument.c_str(), F_OK) == 0 ? std::string::npos : argument.rfind(':');
+  const std::string path = argument.substr(0, colon);
+  const std::string entry_point = colon == std::string::npos ? "" : argument.substr(colon + 1);
+  const StatusOr<Tensor> file = ReadFile(path, pool);
+  if (!file.ok()) return wire::WithContext(file.status(), path);
+
+  const std::string extension = Extension(path);
+  if (extension == ".json" || extension == ".textproto" || extension == ".pb") {
+    if (!entry_point.empty())
+      return InvalidArgument("{}: a graph has no functions to choose among", argument);
+    BITLATHE_ASSIGN(v1::Graph graph, ParseGraph(AsText(*file), path));
+    return client::Program::FromGraph(std::move(graph));
+  }
+  if (!extension.empty() && extension != ".py") {
+    return InvalidArgument("{}: a program is a .py, .json, .textproto or .pb file", path);
+  }
+  BITLATHE_ASSIGN(std::string source, Utf8Text(AsText(*file), path));
+  return client::Program::FromText(std::move(source), Utf8Text(path, path).value_or(""), entry_point);
+}
+
+}  // namespace bitlathe::cli

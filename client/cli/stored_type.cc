@@ -1,0 +1,39 @@
+#include "client/cli/stored_type.h"
+
+#include <algorithm>
+
+namespace bitlathe::cli {
+namespace {
+
+// "u2". NumPy has no bfloat16 of its own, and saves ml_dtypes' as two opaque bytes.
+std::string KindAndSize(DType dtype) {
+  char kind = IsSigned(dtype) ? 'i' : 'u';
+  if (dtype == DType::kBool) kind = 'b';
+  if (IsFloat(dtype)) kind = dtype == DType::kBfloat16 ? 'V' : 'f';
+  return fmt::format("{}{}", kind, ByteSize(dtype));
+}
+
+}  // namespace
+
+std::optional<StoredType> ParseStoredType(std::string_view text) {
+  const bool big_endian = text.starts_with('>');
+  if (text.find_first_of("<>|=") == 0) text.remove_prefix(1);
+  for (const DType dtype : kAllDTypes) {
+    if (text == DTypeName(dtype) || text == KindAndSize(dtype)) return StoredType{dtype, big_endian};
+  }
+  return std::nullopt;
+}
+
+std::string TypeString(DType dtype) {
+  return (ByteSize(dtype) == 1 || dtype == DType::kBfloat16 ? "|" : "<") + KindAndSize(dtype);
+}
+
+void MakeLittleEndian(StoredType stored, const Tensor& tensor) {
+  if (!stored.big_endian) return;
+  const int size = ByteSize(stored.dtype);
+  std::byte* const end = tensor.data() + tensor.type().byte_size();
+  for (std::byte* element = tensor.data(); element != end; element += size)
+    std::reverse(element, element + size);
+}
+
+}  // namespace bitlathe::cli

@@ -1,0 +1,27 @@
+// An element type as a file holds it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "compiler/base/tensor.h"
+
+namespace bitlathe::cli {
+
+struct StoredType {
+  DType dtype;
+  bool big_endian = false;
+};
+
+// From a name such as "uint16", or from NumPy's notation, such as ">u2".
+std::optional<StoredType> ParseStoredType(std::string_view text);
+
+// NumPy's notation for the little-endian type.
+std::string TypeString(DType dtype);
+
+// Turns elements that were read as they are stored into little-endian ones, in place. The tensor has
+// no gaps.
+void MakeLittleEndian(StoredType stored, const Tensor& tensor);
+
+}  // namespace bitlathe::cli

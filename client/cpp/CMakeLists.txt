@@ -1,0 +1,4 @@
+add_library(bitlathe_client channel.cc client.cc marshal.cc request.cc residents.cc shared_memory.cc stream.cc)
+target_link_libraries(bitlathe_client
+  PUBLIC bitlathe_ir bitlathe_protocol
+  PRIVATE bitlathe_buffer_pool bitlathe_footprint bitlathe_wire)

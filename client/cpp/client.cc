@@ -1,0 +1,125 @@
+#include "client/cpp/client.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "client/cpp/marshal.h"
+#include "client/cpp/shared_memory.h"
+
+namespace bitlathe::client {
+namespace {
+
+constexpr int64_t kMaxIdleBufferBytes = int64_t{1} << 30;
+
+// Names the program by its id if it has one, and sends it whole if this server does not know the id.
+StatusOr<wire::Parcel<v1::ExecuteResponse>> CallExecute(const Channel& channel, const Program& program,
+                                                        wire::Parcel<v1::ExecuteRequest>& parcel) {
+  if (std::string id = program.id(); !id.empty()) {
+    parcel.message.set_program_id(std::move(id));
+    auto reply = channel.Call<v1::ExecuteResponse>("Execute", parcel);
+    if (!absl::IsNotFound(reply.status())) return reply;
+  }
+  *parcel.message.mutable_program() = program.message();
+  auto reply = channel.Call<v1::ExecuteResponse>("Execute", parcel);
+  if (reply.ok()) program.RememberId(reply->message.program_id());
+  return reply;
+}
+
+// Whether the destinations alone show that the reply will not fit in one message.
+bool ExpectsChunks(const Request& request, const Outgoing& outgoing) {
+  int64_t bytes = 0;
+  for (size_t i = 0; i < request.destinations.size(); ++i) {
+    const auto* tensor = std::get_if<Tensor>(&request.destinations[i]);
+    if (tensor != nullptr && !outgoing.destination_is_shared[i]) bytes += tensor->type().byte_size();
+  }
+  return bytes > outgoing.parcel.message.max_inline_bytes();
+}
+
+}  // namespace
+
+Client::Client(const std::string& address, ClientOptions options) {
+  Channel channel(address, options.owner.empty() ? wire::UnguessableId() : options.owner, options.timeout);
+  connection_ = std::make_shared<Connection>(
+      Connection{std::move(options), std::move(channel), BufferPool(kMaxIdleBufferBytes)});
+}
+
+StatusOr<Result> Client::Execute(const Request& request) const {
+  bool used_regions = false;
+  StatusOr<Result> result = ExecuteOnce(request, true, &used_regions);
+  // Behind a balancer, the replica that answers need not be the one that has the regions.
+  if (used_regions && absl::IsNotFound(result.status())) return ExecuteOnce(request, false, &used_regions);
+  return result;
+}
+
+StatusOr<Result> Client::ExecuteOnce(const Request& request, bool use_regions, bool* used_regions) const {
+  {
+    BITLATHE_ASSIGN(Outgoing outgoing, Marshal(*connection_, request, use_regions));
+    *used_regions = outgoing.uses_regions;
+    if (outgoing.chunked.empty() && !ExpectsChunks(request, outgoing)) {
+      const auto reply = CallExecute(connection_->channel, request.program, outgoing.parcel);
+      if (reply.ok()) {
+        return Unmarshal(*connection_, request.destinations, outgoing.destination_is_shared, reply->message,
+                         reply->payloads, nullptr);
+      }
+      if (!absl::IsOutOfRange(reply.status())) return reply.status();
+    }
+  }
+  Stream stream(connection_, use_regions);
+  BITLATHE_TRY(stream.Send(request));
+  return stream.Receive();
+}
+
+Stream Client::OpenStream() const { return {connection_, true}; }
+
+StatusOr<Result> Client::Prepare(const Request& request) const { return Register(request, false); }
+
+StatusOr<Result> Client::Compile(const Request& request) const { return Register(request, true); }
+
+StatusOr<Result> Client::Register(const Request& request, bool compile) const {
+  wire::Parcel<v1::RegisterProgramRequest> parcel;
+  *parcel.message.mutable_program() = request.program.message();
+  *parcel.message.mutable_options() = request.options;
+  parcel.message.set_compile(compile);
+  BITLATHE_TRY(MarshalTypes(*connection_, request, parcel.message.mutable_inputs(), &parcel.payloads));
+  BITLATHE_ASSIGN(const auto reply,
+                  connection_->channel.Call<v1::RegisterProgramResponse>("RegisterProgram", parcel));
+  request.program.RememberId(reply.message.program_id());
+  Result result{.report = reply.message.report()};
+  for (const v1::Output& output : reply.message.outputs()) {
+    BITLATHE_ASSIGN(TensorType type, wire::TypeOf(output.tensor()));
+    result.outputs.push_back({output.name(), Tensor(std::move(type), nullptr, nullptr)});
+  }
+  return result;
+}
+
+StatusOr<std::string> Client::Explain(const Request& request, v1::Stage stage) const {
+  wire::Parcel<v1::ExplainRequest> parcel;
+  *parcel.message.mutable_program() = request.program.message();
+  *parcel.message.mutable_options() = request.options;
+  parcel.message.set_stage(stage);
+  BITLATHE_TRY(MarshalTypes(*connection_, request, parcel.message.mutable_inputs(), &parcel.payloads));
+  BITLATHE_ASSIGN(const auto reply, connection_->channel.Call<v1::ExplainResponse>("Explain", parcel));
+  return reply.message.text();
+}
+
+StatusOr<Tensor> Client::AllocateShared(const TensorType& type) const {
+  BITLATHE_TRY(Validate(type));
+  StatusOr<Tensor> shared = AllocateInRegion(connection_->channel, type);
+  return shared.ok() ? shared : connection_->pool.Allocate(type);
+}
+
+bool Client::IsShared(const Tensor& tensor) const {
+  return FindInRegion(connection_->channel, tensor).has_value();
+}
+
+StatusOr<v1::Stats> Client::Stats() const {
+  BITLATHE_ASSIGN(auto reply,
+                  connection_->channel.Call<v1::Stats>("GetStats", wire::Parcel<v1::GetStatsRequest>()));
+  return std::move(reply.message);
+}
+
+Status Client::Ping() const {
+  return connection_->channel.Call<v1::PingResponse>("Ping", wire::Parcel<v1::PingRequest>()).status();
+}
+
+}  // namespace bitlathe::client

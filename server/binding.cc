@@ -1,0 +1,122 @@
+#include "server/binding.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/footprint.h"
+
+namespace bitlathe::server {
+namespace {
+
+Dims StridesOf(const v1::Layout& layout) { return {layout.strides().begin(), layout.strides().end()}; }
+
+StatusOr<Tensor> TypeAlone(const v1::Layout& layout) {
+  BITLATHE_ASSIGN(TensorType type, wire::TypeOf(layout));
+  BITLATHE_ASSIGN(Dims strides, CheckedStrides(type, StridesOf(layout)));
+  return Tensor(std::move(type), std::move(strides), nullptr, nullptr);
+}
+
+}  // namespace
+
+StatusOr<Tensor> ApplyLayout(const Tensor& whole, const v1::Layout& layout) {
+  BITLATHE_ASSIGN(TensorType type, wire::TypeOf(layout));
+  return ViewOfBytes(BytesOf(whole), std::move(type), StridesOf(layout), layout.offset());
+}
+
+Binding::~Binding() {
+  if (!is_locked_) return;
+  for (const auto& [resident, writes] : uses_) {
+    writes ? resident->contents.WriterUnlock() : resident->contents.ReaderUnlock();
+  }
+}
+
+void Binding::Lock() {
+  // Every call locks in the same order, so none deadlock. A tensor's writing use sorts first, and stays.
+  std::ranges::sort(uses_, {}, [](const Use& use) { return std::pair(use.resident.get(), !use.writes); });
+  const auto repeats = std::ranges::unique(uses_, {}, &Use::resident);
+  uses_.erase(repeats.begin(), repeats.end());
+  for (const auto& [resident, writes] : uses_) {
+    writes ? resident->contents.WriterLock() : resident->contents.ReaderLock();
+  }
+  is_locked_ = true;
+}
+
+template <typename Message>
+StatusOr<Tensor> Binding::BindReference(const Message& message, bool writes) {
+  if (message.has_region_id()) {
+    if (!message.has_layout()) return InvalidArgument("a region needs a `layout`");
+    BITLATHE_ASSIGN(const Tensor region, resources_.regions.Find(message.region_id()));
+    return ApplyLayout(region, message.layout());
+  }
+  BITLATHE_ASSIGN(const std::shared_ptr<Resident> resident, resources_.residents.Find(message.resident_id()));
+  uses_.push_back({resident, writes});
+  return message.has_layout() ? ApplyLayout(resident->tensor, message.layout()) : resident->tensor;
+}
+
+StatusOr<Tensor> Binding::CopyInline(const v1::Tensor& message) {
+  BITLATHE_ASSIGN(const TensorType type, wire::TypeOf(message));
+  const absl::Cord data = payloads_.Get(message.data());
+  if (data.size() != type.byte_size()) {
+    return InvalidArgument("{} takes {} bytes, but `data` has {}", ToString(type), type.byte_size(),
+                           data.size());
+  }
+  // The one copy: gRPC delivers a message in pieces.
+  BITLATHE_ASSIGN(Tensor tensor, resources_.engine.pool().Allocate(type));
+  wire::CopyOut(data, tensor.data());
+  return tensor;
+}
+
+StatusOr<Tensor> Binding::ReadChunked(int64_t size) {
+  if (stream_ == nullptr) return InvalidArgument("only ExecuteStream takes chunks");
+  if (size < 0) return InvalidArgument("`chunked_bytes` is negative");
+  if (size > resources_.max_input_bytes - chunked_bytes_) {
+    return absl::ResourceExhaustedError(
+        fmt::format("{} bytes take the inputs past the limit of {} (--max-input-bytes)", size,
+                    resources_.max_input_bytes));
+  }
+  chunked_bytes_ += size;
+  BITLATHE_ASSIGN(Tensor bytes, resources_.engine.pool().Allocate({DType::kUint8, {size}}));
+  BITLATHE_TRY(stream_->ReadChunks<v1::ExecuteStreamRequest>(bytes));
+  return bytes;
+}
+
+StatusOr<Tensor> Binding::BindInput(const v1::Input& input) {
+  if (input.has_resident_id() || input.has_region_id()) return BindReference(input, false);
+  if (input.has_tensor()) {
+    BITLATHE_ASSIGN(Tensor tensor, CopyInline(input.tensor()));
+    return input.has_layout() ? ApplyLayout(tensor, input.layout()) : tensor;
+  }
+  if (!input.has_layout()) return InvalidArgument("set its `tensor`, its `resident_id`, or a `layout`");
+  if (!input.has_chunked_bytes()) return TypeAlone(input.layout());
+  BITLATHE_ASSIGN(const Tensor bytes, ReadChunked(input.chunked_bytes()));
+  return ApplyLayout(bytes, input.layout());
+}
+
+Status Binding::BindInputs(const Repeated<v1::Input>& inputs, Call& call) {
+  call.arguments.reserve(inputs.size());
+  for (const v1::Input& input : inputs) {
+    StatusOr<Tensor> value = BindInput(input);
+    if (!value.ok()) return wire::WithContext(value.status(), fmt::format("input '{}'", input.name()));
+    call.arguments.push_back({input.name(), *std::move(value)});
+    call.arguments_may_change |= input.has_region_id();
+  }
+  return OkStatus();
+}
+
+Status Binding::BindDestinations(const Repeated<v1::Destination>& destinations, Call& call) {
+  call.outputs.resize(destinations.size());
+  for (int i = 0; i < destinations.size(); ++i) {
+    const v1::Destination& destination = destinations[i];
+    StatusOr<Tensor> memory = Tensor();
+    if (destination.has_resident_id() || destination.has_region_id()) {
+      memory = BindReference(destination, true);
+    } else if (destination.has_layout()) {
+      memory = InvalidArgument("a `layout` needs a `resident_id` or a `region_id`");
+    }
+    if (!memory.ok()) return wire::WithContext(memory.status(), fmt::format("destination {}", i));
+    call.outputs[i] = *std::move(memory);
+  }
+  return OkStatus();
+}
+
+}  // namespace bitlathe::server

@@ -1,0 +1,59 @@
+// From a request's references to the memory that they name.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "proto/wire/messages.h"
+#include "proto/wire/stream.h"
+#include "server/resources.h"
+
+namespace bitlathe::server {
+
+template <typename Message>
+using Repeated = google::protobuf::RepeatedPtrField<Message>;
+
+// The view of a row-major tensor's bytes that `layout` describes.
+StatusOr<Tensor> ApplyLayout(const Tensor& whole, const v1::Layout& layout);
+
+// Fills in a Call, and holds the resident tensors that it uses.
+class Binding {
+ public:
+  // Chunked inputs are read from `stream`, and refused if it is null.
+  Binding(Resources& resources, const wire::Payloads& payloads, wire::Stream* stream = nullptr)
+      : resources_(resources), payloads_(payloads), stream_(stream) {}
+  Binding(const Binding&) = delete;
+  Binding& operator=(const Binding&) = delete;
+  ~Binding();
+
+  Status BindInputs(const Repeated<v1::Input>& inputs, Call& call);
+
+  // Leaves null those outputs that go in the reply or are to be kept.
+  Status BindDestinations(const Repeated<v1::Destination>& destinations, Call& call);
+
+  // Waits until no other call writes the resident tensors that this one reads, or uses those that it
+  // writes. That holds until destruction.
+  void Lock();
+
+ private:
+  struct Use {
+    std::shared_ptr<Resident> resident;
+    bool writes;
+  };
+
+  StatusOr<Tensor> BindInput(const v1::Input& input);
+  StatusOr<Tensor> CopyInline(const v1::Tensor& message);
+  StatusOr<Tensor> ReadChunked(int64_t size);
+  // For an Input or a Destination.
+  template <typename Message>
+  StatusOr<Tensor> BindReference(const Message& message, bool writes);
+
+  Resources& resources_;
+  const wire::Payloads& payloads_;
+  wire::Stream* stream_;
+  int64_t chunked_bytes_ = 0;
+  std::vector<Use> uses_;
+  bool is_locked_ = false;
+};
+
+}  // namespace bitlathe::server

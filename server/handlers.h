@@ -1,0 +1,31 @@
+// One function for each method in service.proto that does more than report. None of them knows of gRPC.
+#pragma once
+
+#include "proto/wire/messages.h"
+#include "proto/wire/stream.h"
+#include "server/resources.h"
+
+namespace bitlathe::server {
+
+using wire::Parcel;
+
+// In execution.cc.
+Status RegisterProgram(const Caller& caller, const Parcel<v1::RegisterProgramRequest>& request,
+                       Parcel<v1::RegisterProgramResponse>& response);
+Status Execute(const Caller& caller, const Parcel<v1::ExecuteRequest>& request,
+               Parcel<v1::ExecuteResponse>& response);
+Status ExecuteStream(const Caller& caller, wire::Stream& stream);
+Status Explain(const Caller& caller, const Parcel<v1::ExplainRequest>& request,
+               Parcel<v1::ExplainResponse>& response);
+
+// In resident_calls.cc.
+Status PutTensor(const Caller& caller, wire::Stream& stream);
+Status GetTensor(const Caller& caller, wire::Stream& stream);
+Status DescribeTensor(const Caller& caller, const Parcel<v1::DescribeTensorRequest>& request,
+                      Parcel<v1::ResidentTensor>& response);
+Status ListTensors(const Caller& caller, const Parcel<v1::ListTensorsRequest>& request,
+                   Parcel<v1::ListTensorsResponse>& response);
+Status DropTensor(const Caller& caller, const Parcel<v1::DropTensorRequest>& request,
+                  Parcel<v1::DropTensorResponse>& response);
+
+}  // namespace bitlathe::server

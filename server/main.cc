@@ -1,0 +1,57 @@
+// The `bitlathe-server` program.
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "proto/wire/heap.h"
+#include "runtime/guarded.h"
+#include "server/flags.h"
+
+namespace bitlathe::server {
+namespace {
+
+// Each connection and each region takes a descriptor, and the usual soft limit is 1,024.
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+Status ServeUntilSignalled(const ServerOptions& options) {
+  // Blocked before there are threads, so that they all inherit the mask and only sigwait sees these.
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGINT);
+  sigaddset(&stops, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the server.
+
+  BITLATHE_ASSIGN(const std::unique_ptr<Server> server, Server::Start(options));
+  for (const std::string& address : server->addresses()) spdlog::info("listening on {}", address);
+  int signal = 0;
+  sigwait(&stops, &signal);
+  spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+  return OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  const std::variant<Flags, int> parsed = ParseFlags(argc, argv);
+  if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
+  const auto& flags = std::get<Flags>(parsed);
+  spdlog::set_default_logger(spdlog::stderr_color_mt("bitlathe"));
+  spdlog::set_level(spdlog::level::from_str(flags.log_level));
+  wire::KeepHeapPages();
+  RaiseDescriptorLimit();
+
+  const Status status = Guarded([&] { return ServeUntilSignalled(flags.server); });
+  if (!status.ok()) spdlog::error("{}", std::string(status.message()));
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace bitlathe::server
+
+int main(int argc, char** argv) { return bitlathe::server::Main(argc, argv); }

@@ -1,0 +1,41 @@
+// Takes shared memory from clients, and gives it up when they hang up or die.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "server/region_table.h"
+
+namespace bitlathe::server {
+
+// One thread serves every socket. Destruction stops it, and removes the sockets' files.
+class RegionListener {
+ public:
+  // `table` must outlive it.
+  static StatusOr<std::unique_ptr<RegionListener>> Start(const std::vector<std::string>& paths,
+                                                         RegionTable* table);
+  ~RegionListener();
+
+ private:
+  struct Peer {
+    wire::Descriptor socket;
+    std::string region_id;  // Empty until it has sent its region.
+  };
+
+  explicit RegionListener(RegionTable* table) : table_(table) {}
+  void Serve();
+  void Accept(const wire::Descriptor& listener);
+  // Whether to keep the connection.
+  bool Answer(Peer& peer);
+
+  RegionTable* table_;
+  std::vector<std::string> files_;
+  std::vector<wire::Descriptor> listeners_;
+  std::vector<Peer> peers_;
+  wire::Descriptor stop_event_;
+  std::jthread thread_;
+};
+
+}  // namespace bitlathe::server

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "runtime/engine.h"
+#include "server/region_table.h"
+#include "server/resident_store.h"
+
+namespace bitlathe::server {
+
+// What all calls share.
+struct Resources {
+  Engine& engine;
+  ResidentStore residents;
+  RegionTable regions;
+  int64_t max_input_bytes;  // Of one request's chunks.
+  std::string shared_memory_socket;
+  std::atomic<int64_t> bytes_received = 0;
+  std::atomic<int64_t> bytes_sent = 0;
+};
+
+// One call's view of the server.
+struct Caller {
+  Resources& resources;
+  std::string owner;
+};
+
+}  // namespace bitlathe::server

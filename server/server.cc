@@ -1,0 +1,119 @@
+#include "server/server.h"
+
+#include <absl/strings/escaping.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "proto/wire/messages.h"
+#include "server/listen_address.h"
+#include "server/region_listener.h"
+#include "server/resources.h"
+#include "server/service.h"
+
+namespace bitlathe::server {
+namespace {
+
+// gRPC starts a thread when none is left polling, and by default ends it after the call.
+constexpr int kMaxIdleThreads = 8;
+
+bool IsUnix(const std::string& address) { return wire::UnixPath(address).has_value(); }
+
+}  // namespace
+
+// Each part uses those above it.
+struct Server::Parts {
+  ServerOptions options;
+  std::unique_ptr<Engine> engine;
+  std::unique_ptr<Resources> resources;
+  std::unique_ptr<RegionListener> region_listener;
+  std::shared_ptr<grpc::Service> service;
+  std::unique_ptr<grpc::Server> grpc;
+};
+
+Server::Server() : parts_(std::make_unique<Parts>()) {}
+
+StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
+  options.engine.on_compile_failure = [](const Status& failure) {
+    spdlog::error("a compile failed, so the interpreter will answer: {}",
+                  absl::Utf8SafeCHexEscape(failure.ToString()));
+  };
+  for (const std::string& address : options.listen) {
+    const auto path = wire::UnixPath(address);
+    if (path) BITLATHE_TRY(wire::WithContext(CheckNotTaken(*path), "cannot listen on " + address));
+  }
+  std::unique_ptr<Server> server(new Server);
+  Parts& parts = *server->parts_;
+  BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
+  parts.resources.reset(new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool()),
+                                      RegionTable(options.max_shared_bytes), options.max_input_bytes});
+  parts.service = MakeService(*parts.resources);
+  parts.options = std::move(options);
+  // First, so that it is there by the time that a client finds the server up.
+  if (parts.options.max_shared_bytes > 0) server->ListenForRegions();
+  BITLATHE_TRY(server->Listen());
+  return server;
+}
+
+void Server::ListenForRegions() {
+  std::vector<std::string> paths;
+  for (const std::string& address : parts_->options.listen) {
+    if (const auto path = wire::UnixPath(address)) paths.push_back(wire::SharedMemoryPath(*path));
+  }
+  // An abstract socket is reachable from just where the loopback interface is.
+  std::string name;
+  if (!std::ranges::all_of(parts_->options.listen, IsUnix)) {
+    name = std::string(wire::kAbstractPrefix) + wire::UnguessableId();
+    paths.push_back(wire::AbstractPath(name));
+  }
+  auto listener = RegionListener::Start(paths, &parts_->resources->regions);
+  if (!listener.ok()) {
+    spdlog::warn("shared memory is off: {}", std::string(listener.status().message()));
+    return;
+  }
+  parts_->region_listener = *std::move(listener);
+  parts_->resources->shared_memory_socket = name;
+}
+
+Status Server::Listen() {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server would share the traffic.
+  builder.SetMaxReceiveMessageSize(INT32_MAX);
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
+  builder.RegisterService(parts_->service.get());
+  std::vector<std::string>& addresses = parts_->options.listen;
+  std::vector<int> ports(addresses.size());
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    builder.AddListeningPort(addresses[i], grpc::InsecureServerCredentials(), &ports[i]);
+  }
+  parts_->grpc = builder.BuildAndStart();
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    if (ports[i] == 0) return absl::UnavailableError("cannot listen on " + addresses[i]);
+    if (!IsUnix(addresses[i]))
+      addresses[i].replace(addresses[i].rfind(':') + 1, std::string::npos, std::to_string(ports[i]));
+  }
+  BITLATHE_CHECK(parts_->grpc != nullptr);
+  parts_->grpc->GetHealthCheckService()->SetServingStatus(wire::kServiceName, true);
+  return OkStatus();
+}
+
+Server::~Server() {
+  if (parts_->grpc == nullptr) return;
+  parts_->grpc->GetHealthCheckService()->Shutdown();
+  const std::chrono::duration<double> drain(parts_->options.drain_seconds);
+  parts_->grpc->Shutdown(std::chrono::system_clock::now() +
+                         std::chrono::ceil<std::chrono::milliseconds>(drain));
+}
+
+const std::vector<std::string>& Server::addresses() const { return parts_->options.listen; }
+
+}  // namespace bitlathe::server

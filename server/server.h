@@ -1,0 +1,41 @@
+// A running server: the engine, the services, and the sockets that they listen on.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/engine.h"
+#include "server/resident_store.h"
+
+namespace bitlathe::server {
+
+struct ServerOptions {
+  std::vector<std::string> listen = {"127.0.0.1:50051"};
+  Engine::Options engine;
+  ResidentStore::Limits residents;
+  int64_t max_input_bytes = int64_t{16} << 30;
+  int64_t max_shared_bytes = int64_t{64} << 30;  // 0 turns shared memory off.
+  double drain_seconds = 10;
+};
+
+// Destruction refuses new calls, gives those in flight time to finish, and removes the Unix sockets.
+class Server {
+ public:
+  static StatusOr<std::unique_ptr<Server>> Start(ServerOptions options);
+  ~Server();
+
+  // As in the options, but with the port that the system chose for port 0.
+  const std::vector<std::string>& addresses() const;
+
+ private:
+  struct Parts;
+  Server();
+  Status Listen();
+  void ListenForRegions();
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace bitlathe::server
