@@ -1,7 +1,6 @@
 #include "compiler/analysis/needed_regions.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 
 #include "compiler/analysis/reshape_groups.h"
@@ -40,12 +39,6 @@ Region Computable(const Graph& graph, const Node& node, Region region) {
   switch (node.op) {
     case Op::kReshape:
     case Op::kReinterpret: return CoverReshape(graph[node.operands[0]].type, node.type, region).to;
-    case Op::kUpdate:
-      for (const View::Axis& axis : node.as<View>().axes) {
-        Range& range = region[axis.source];
-        if (std::abs(axis.step) != 1) range = Range::Between(range.start, range.last());
-      }
-      return region;
     case Op::kScan: {
       Range& range = region[node.as<AxisAttrs>().axis];
       range = Range::Between(0, range.last());

@@ -3,16 +3,37 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 namespace bitlathe {
 namespace {
 
-std::optional<Range> Clip(const Range& range, int64_t low, int64_t high) {
-  if (high < range.start || low > range.last()) return std::nullopt;
-  const int64_t first = low <= range.start ? 0 : (low - range.start + range.step - 1) / range.step;
-  const int64_t last = std::min(range.count - 1, (high - range.start) / range.step);
-  if (first > last) return std::nullopt;
-  return Range::Ascending(range.start + first * range.step, range.step, last - first + 1);
+// The inverse of `value` modulo `modulus`, which share no factor, by Euclid's algorithm.
+int64_t ModularInverse(int64_t value, int64_t modulus) {
+  int64_t inverse = 1;
+  int64_t next = 0;
+  while (modulus != 0) {
+    inverse = std::exchange(next, inverse - value / modulus * next);
+    value = std::exchange(modulus, value % modulus);
+  }
+  return inverse;
+}
+
+// Two progressions meet at intervals of the least common multiple of their steps, or never.
+std::optional<Range> Intersect(const Range& a, const Range& b) {
+  const int64_t low = std::max(a.start, b.start);
+  const int64_t high = std::min(a.last(), b.last());
+  if (low > high) return std::nullopt;
+  const int64_t common = std::gcd(a.step, b.step);
+  if ((b.start - a.start) % common != 0) return std::nullopt;
+  const int64_t period = b.step / common;
+  const __int128 steps =
+      __int128{(b.start - a.start) / common} * ModularInverse(a.step / common, period) % period;
+  const __int128 step = __int128{a.step} * period;
+  const __int128 first = low + ((a.start + steps * a.step - low) % step + step) % step;
+  if (first > high) return std::nullopt;
+  const auto count = static_cast<int64_t>((high - first) / step + 1);
+  return Range::Ascending(static_cast<int64_t>(first), static_cast<int64_t>(step), count);
 }
 
 // The distance that every two of its indices are a multiple of: 0 when there is only one.
@@ -81,23 +102,28 @@ View RelativeTo(const Region& held, View view) {
   return view;
 }
 
-std::optional<Overlap> FindOverlap(const Region& region, const View& window) {
+std::optional<Region> Intersection(const Region& a, const Region& b) {
   Region shared;
-  View in_window;
-  for (int axis = 0; axis < region.size(); ++axis) {
-    const View::Axis& along = window.axes[axis];
-    if (along.count == 0) return std::nullopt;
-    const Range written = Range::Ascending(window.starts[axis], along.step, along.count);
-    const Range& wanted = region[axis];
-    BITLATHE_CHECK(written.step == 1 || wanted.step == 1);
-    const std::optional<Range> both = written.step == 1 ? Clip(wanted, written.start, written.last())
-                                                        : Clip(written, wanted.start, wanted.last());
+  for (int axis = 0; axis < a.size(); ++axis) {
+    const std::optional<Range> both = Intersect(a[axis], b[axis]);
     if (!both) return std::nullopt;
     shared.push_back(*both);
-    in_window.starts.push_back((both->start - window.starts[axis]) / along.step);
-    in_window.axes.push_back({axis, both->count == 1 ? 1 : both->step / along.step, both->count});
   }
-  return Overlap{RelativeTo(region, AsView(shared)), in_window};
+  return shared;
+}
+
+std::optional<Overlap> FindOverlap(const Region& region, const View& window) {
+  if (ElementCount(window.shape()) == 0) return std::nullopt;
+  const std::optional<Region> shared = Intersection(region, RegionReadBy(window));
+  if (!shared) return std::nullopt;
+  View in_window;
+  for (int axis = 0; axis < region.size(); ++axis) {
+    const Range& both = (*shared)[axis];
+    const int64_t step = window.axes[axis].step;
+    in_window.starts.push_back((both.start - window.starts[axis]) / step);
+    in_window.axes.push_back({axis, both.count == 1 ? 1 : both.step / step, both.count});
+  }
+  return Overlap{RelativeTo(region, AsView(*shared)), in_window};
 }
 
 std::string ToString(const Region& region, const Shape& shape) {

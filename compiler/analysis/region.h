@@ -33,6 +33,8 @@ Shape ShapeOf(const Region& region);
 // The least region that holds both.
 Region Hull(const Region& a, const Region& b);
 
+std::optional<Region> Intersection(const Region& a, const Region& b);
+
 // The view that reads a region from the whole tensor.
 View AsView(const Region& region);
 
@@ -48,7 +50,6 @@ struct Overlap {
   View in_window;
 };
 
-// On each axis the region or the window has a step of 1 or -1.
 std::optional<Overlap> FindOverlap(const Region& region, const View& window);
 
 // In Python's notation: "[2:9:2, :]".

@@ -1,19 +1,39 @@
 #include "compiler/analysis/value_facts.h"
 
 #include <algorithm>
-#include <bit>
+#include <cstring>
 
 namespace bitlathe {
 namespace {
 
-ValueFacts OfConstant(const Tensor& value) {
+template <typename U>
+ValueFacts OfElements(const Tensor& value) {
   const DType type = value.dtype();
-  const int64_t count = value.type().element_count();
-  ValueFacts facts = ValueFacts::Exactly(type, value.At(0));
-  for (int64_t i = 1; i < count; ++i) {
-    facts = Either(facts, ValueFacts::Exactly(type, LoadBits(type, value.data() + i * ByteSize(type))));
+  const auto bias =
+      static_cast<U>(IsSigned(type) ? SignBit(type) : 0);  // Makes unsigned order the right one.
+  U in_any = 0;
+  U in_all = ~U{0};
+  U least = ~U{0};
+  U greatest = 0;
+  for (int64_t i = 0, count = value.type().element_count(); i < count; ++i) {
+    U bits = 0;
+    std::memcpy(&bits, value.data() + i * sizeof(U), sizeof(U));
+    in_any |= bits;
+    in_all &= bits;
+    least = std::min<U>(least, bits ^ bias);
+    greatest = std::max<U>(greatest, bits ^ bias);
   }
-  return facts;
+  return {~Bits{in_any} & AllOnes(type), in_all, NumberOf(type, least ^ bias),
+          NumberOf(type, greatest ^ bias)};
+}
+
+ValueFacts OfConstant(const Tensor& value) {
+  switch (ByteSize(value.dtype())) {
+    case 1: return OfElements<uint8_t>(value);
+    case 2: return OfElements<uint16_t>(value);
+    case 4: return OfElements<uint32_t>(value);
+    default: return OfElements<uint64_t>(value);
+  }
 }
 
 // Of a sum of between `fewest` and `most` terms. Both counts are below 2^61, so nothing overflows.

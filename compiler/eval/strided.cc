@@ -4,26 +4,15 @@
 #include <cstring>
 #include <numeric>
 
+#include "compiler/analysis/layouts.h"
+
 namespace bitlathe {
 namespace {
 
-// The same elements in the same order on as few axes as possible, but at least one.
-Tensor Coalesced(const Tensor& source) {
-  Shape shape = {1};
-  Dims strides = {0};
-  for (int axis = 0; axis < source.type().rank(); ++axis) {
-    const int64_t extent = source.shape()[axis];
-    const int64_t stride = source.strides()[axis];
-    if (extent == 1) continue;
-    if (shape.back() == 1 || strides.back() == stride * extent) {
-      shape.back() *= extent;
-      strides.back() = stride;
-    } else {
-      shape.push_back(extent);
-      strides.push_back(stride);
-    }
-  }
-  return {{source.dtype(), shape}, strides, source.data(), source.owner()};
+Layout LayoutOf(const Tensor& tensor) { return {tensor.shape(), tensor.strides()}; }
+
+Tensor WithLayout(const Tensor& source, const Layout& layout) {
+  return {{source.dtype(), layout.shape}, layout.strides, source.data() + layout.offset, source.owner()};
 }
 
 template <int kSize>
@@ -47,29 +36,15 @@ void ReadRow(int size, const std::byte* from, int64_t stride, std::byte* to, int
 }  // namespace
 
 Tensor ViewOf(const Tensor& source, const View& view) {
-  const Layout layout = Layout{source.shape(), source.strides()}.Viewed(view);
-  return {{source.dtype(), layout.shape}, layout.strides, source.data() + layout.offset, source.owner()};
+  return WithLayout(source, LayoutOf(source).Viewed(view));
 }
 
 Tensor ReshapeOf(const Tensor& source, const Shape& shape) {
-  const Tensor runs = Coalesced(source);
-  Dims strides(shape.size());
-  int run = runs.type().rank() - 1;
-  int64_t taken = 1;  // The product of the extents that have been cut from this run.
-  for (int axis = static_cast<int>(shape.size()) - 1; axis >= 0; --axis) {
-    if (taken == runs.shape()[run] && run > 0) {
-      --run;
-      taken = 1;
-    }
-    strides[axis] = runs.strides()[run] * taken;
-    taken *= shape[axis];
-    if (runs.shape()[run] % taken != 0) {
-      const Tensor copy = Tensor::Allocate(runs.type());
-      CopyElements(runs, copy);
-      return {{source.dtype(), shape}, copy.data(), copy.owner()};
-    }
-  }
-  return {{source.dtype(), shape}, strides, source.data(), source.owner()};
+  if (const std::optional<Layout> layout = Reshaped(LayoutOf(source), shape))
+    return WithLayout(source, *layout);
+  const Tensor copy = Tensor::Allocate(source.type());
+  CopyElements(source, copy);
+  return {{source.dtype(), shape}, copy.data(), copy.owner()};
 }
 
 void CopyElements(const Tensor& source, const Tensor& destination) {
@@ -89,7 +64,7 @@ void CopyElements(const Tensor& source, const Tensor& destination) {
 }
 
 ElementReader::ElementReader(const Tensor& source)
-    : source_(Coalesced(source)), index_(source_.type().rank()) {}
+    : source_(WithLayout(source, Coalesced(LayoutOf(source)))), index_(source_.type().rank()) {}
 
 const std::byte* ElementReader::Next(int64_t count) {
   const int size = ByteSize(source_.dtype());

@@ -1,21 +1,41 @@
 #include "compiler/simplify/simplify.h"
 
-namespace bitlathe {
+#include <utility>
 
-Graph Simplify(const Graph& graph, RuleCounts* /*fired*/) {
-  Graph result;
-  std::vector<NodeId> copy(graph.size());
-  for (const Graph::Port& input : graph.inputs())
-    copy[input.node] = result.AddInput(input.name, graph[input.node].type);
-  const std::vector<bool> live = graph.LiveNodes();
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    if (!live[id] || graph[id].op == Op::kInput) continue;
-    NodeIds operands;
-    for (NodeId operand : graph[id].operands) operands.push_back(copy[operand]);
-    copy[id] = result.Clone(graph[id], operands);
+#include "compiler/simplify/passes.h"
+
+namespace bitlathe {
+namespace {
+
+// Programs settle in a few passes. The limit keeps the time linear for one that is built not to.
+constexpr int kMaxPasses = 32;
+
+bool ApplyLocalRules(const Graph& from, Rewriter& to) {
+  to.Rebuild(from, [&](NodeId id, std::span<const NodeId> copies) { return to.Copy(from[id], copies); });
+  return true;
+}
+
+}  // namespace
+
+Graph Simplify(const Graph& graph, RuleCounts* fired) {
+  Ledger ledger;
+  Rewriter current(ledger);
+  ApplyLocalRules(graph, current);
+  bool settled = ledger.fired.empty();
+  for (int pass = 1; pass < kMaxPasses; ++pass) {
+    const size_t fired_before = ledger.fired.size();
+    Rewriter next(ledger);
+    // A rule may have taken a user from a value, which frees others. Narrowing waits for the final webs.
+    const bool ran = JoinPieces(current, next) || MoveSlicesUp(current, next) ||
+                     (settled ? NarrowArithmetic(current, next) : ApplyLocalRules(current.graph(), next));
+    if (!ran) break;
+    current = std::move(next);
+    settled = ledger.fired.size() == fired_before;
   }
-  for (const Graph::Port& output : graph.outputs()) result.AddOutput(output.name, copy[output.node]);
-  return result;
+  if (fired != nullptr) {
+    for (std::string_view rule : ledger.fired) ++(*fired)[std::string(rule)];
+  }
+  return InCanonicalOrder(current.graph());
 }
 
 }  // namespace bitlathe

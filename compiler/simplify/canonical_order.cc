@@ -1,0 +1,125 @@
+// Nodes are numbered as a depth-first walk from the outputs finishes them. That order depends only on
+// the order of operands, and commutative operands are sorted by what they compute.
+#include <algorithm>
+#include <compare>
+#include <functional>
+#include <limits>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "compiler/simplify/passes.h"
+
+namespace bitlathe {
+namespace {
+
+// Unlike Abseil's hashes, this is the same in every process.
+class Fingerprint {
+ public:
+  void Add(uint64_t word) {
+    const unsigned __int128 product = static_cast<unsigned __int128>(state_ ^ word) * 0x9E37'79B9'7F4A'7C15;
+    state_ = static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+  }
+
+  void Add(const Dims& dims) {
+    Add(dims.size());
+    for (int64_t each : dims) Add(each);
+  }
+
+  void operator()(std::monostate /*none*/) {}
+  void operator()(const InputAttrs& input) { Add(input.index); }
+  void operator()(const AxisAttrs& along) { Add(along.axis); }
+  void operator()(const RequireAttrs& range) { Add(Dims{range.low, range.high}); }
+  void operator()(const TopKAttrs& top_k) { Add(top_k.largest ? 1 : 0); }
+
+  void operator()(const ConstantAttrs& constant) {
+    const auto* bytes = reinterpret_cast<const char*>(constant.value.data());
+    Add(std::hash<std::string_view>{}({bytes, static_cast<size_t>(constant.value.type().byte_size())}));
+  }
+
+  void operator()(const View& view) {
+    Add(view.starts);
+    for (const View::Axis& axis : view.axes) Add(Dims{axis.source, axis.step});
+  }
+
+  void operator()(const ReduceAttrs& reduction) {
+    Add(static_cast<uint64_t>(reduction.combine));
+    Add(reduction.axes);
+  }
+
+  uint64_t value() const { return state_; }
+
+ private:
+  uint64_t state_ = 0x243F'6A88'85A3'08D3;
+};
+
+// The fingerprint alone would do. The rest makes the order natural to read, with constants last.
+struct SortKey {
+  bool is_splat = false;
+  int first_input = std::numeric_limits<int>::max();
+  int minus_height = 0;
+  uint64_t fingerprint = 0;
+  auto operator<=>(const SortKey&) const = default;
+};
+
+NodeIds SortedOperands(const Node& node, const std::vector<SortKey>& keys) {
+  NodeIds operands = node.operands;
+  if (HasTrait(node.op, kCommutative) && keys[operands[1]] < keys[operands[0]])
+    std::swap(operands[0], operands[1]);
+  return operands;
+}
+
+std::vector<SortKey> SortKeys(const Graph& graph) {
+  const std::vector<bool> live = graph.LiveNodes();
+  std::vector<SortKey> keys(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!live[id]) continue;
+    const Node& node = graph[id];
+    SortKey& key = keys[id];
+    key.is_splat = graph.SplatValue(id).has_value();
+    if (node.op == Op::kInput) key.first_input = node.as<InputAttrs>().index;
+    Fingerprint fingerprint;
+    fingerprint.Add(static_cast<uint64_t>(node.op) << 8 | static_cast<uint64_t>(node.dtype()));
+    fingerprint.Add(node.shape());
+    std::visit(fingerprint, node.attrs);
+    for (NodeId operand : SortedOperands(node, keys)) {
+      key.first_input = std::min(key.first_input, keys[operand].first_input);
+      key.minus_height = std::min(key.minus_height, keys[operand].minus_height - 1);
+      fingerprint.Add(keys[operand].fingerprint);
+    }
+    key.fingerprint = fingerprint.value();
+  }
+  return keys;
+}
+
+}  // namespace
+
+Graph InCanonicalOrder(const Graph& graph) {
+  const std::vector<SortKey> keys = SortKeys(graph);
+  Graph ordered;
+  std::vector<NodeId> copies(graph.size(), kNoNode);
+  for (const Graph::Port& input : graph.inputs())
+    copies[input.node] = ordered.AddInput(input.name, graph[input.node].type);
+  std::vector<bool> opened(graph.size());
+  for (const Graph::Port& output : graph.outputs()) {
+    for (std::vector<NodeId> pending = {output.node}; !pending.empty();) {
+      const NodeId id = pending.back();
+      if (copies[id] != kNoNode) {
+        pending.pop_back();
+        continue;
+      }
+      NodeIds operands = SortedOperands(graph[id], keys);
+      if (opened[id]) {
+        for (NodeId& operand : operands) operand = copies[operand];
+        copies[id] = ordered.Clone(graph[id], std::move(operands));
+      } else {
+        opened[id] = true;
+        pending.insert(pending.end(), operands.rbegin(), operands.rend());
+      }
+    }
+    ordered.AddOutput(output.name, copies[output.node]);
+  }
+  return ordered;
+}
+
+}  // namespace bitlathe

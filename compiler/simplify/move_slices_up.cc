@@ -1,0 +1,130 @@
+// Going from the outputs to the inputs, each node collects the views through which its users read it.
+// If they agree, it is rebuilt as that view of itself, and otherwise as the least region that holds them all.
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "compiler/analysis/region.h"
+#include "compiler/simplify/passes.h"
+#include "compiler/simplify/structural_rules.h"
+#include "compiler/simplify/view_parts.h"
+
+namespace bitlathe {
+namespace {
+
+bool TakesSlices(const Node& node) {
+  return (IsPointwise(node.op) || node.op == Op::kView || node.op == Op::kConcat) &&
+         node.type.element_count() > 0;
+}
+
+struct Read {
+  NodeId node;
+  View view;
+};
+
+// The pieces of a concat that a view reads, in its order.
+std::vector<Read> ReadPieces(const Graph& graph, const Node& concat, const View& view) {
+  const int axis = concat.as<AxisAttrs>().axis;
+  const auto along = std::ranges::find(view.axes, axis, &View::Axis::source) - view.axes.begin();
+  const bool keeps_axis = along < view.axes.size();
+  const bool backwards = keeps_axis && view.axes[along].step < 0;
+  const Region read = {RegionReadBy(view)[axis]};
+  std::vector<Read> pieces;
+  int64_t offset = 0;
+  for (NodeId piece : concat.operands) {
+    const int64_t extent = graph[piece].shape()[axis];
+    if (const std::optional<Region> part = Intersection(read, {Range{offset, 1, extent}})) {
+      const Range& range = part->front();
+      View& own = pieces.emplace_back(piece, view).view;
+      own.starts[axis] = (backwards ? range.last() : range.start) - offset;
+      if (keeps_axis) own.axes[along].count = range.count;
+    }
+    offset += extent;
+  }
+  if (backwards) std::ranges::reverse(pieces);
+  return pieces;
+}
+
+class SliceMover {
+ public:
+  explicit SliceMover(const Graph& graph) : graph_(graph), wanted_(graph.size()) {
+    for (const Graph::Port& output : graph.outputs()) WantAll(output.node);
+    for (NodeId id = graph.size() - 1; id >= 0; --id) {
+      const std::optional<View>& wanted = wanted_[id];
+      if (!wanted) continue;
+      const Node& node = graph[id];
+      if (!TakesSlices(node)) {
+        for (NodeId operand : node.operands) WantAll(operand);
+      } else if (node.op == Op::kView) {
+        Want(node.operands[0], Core(node.as<View>().Then(*wanted)));
+      } else if (node.op == Op::kConcat) {
+        for (const Read& piece : ReadPieces(graph, node, *wanted)) Want(piece.node, Core(piece.view));
+      } else {
+        for (NodeId operand : node.operands) Want(operand, *wanted);
+      }
+      has_work_ = has_work_ || Shrinks(id);
+    }
+  }
+
+  bool has_work() const { return has_work_; }
+
+  NodeId Build(Rewriter& to, NodeId id, std::span<const NodeId> copies) const {
+    const std::optional<View>& wanted = wanted_[id];
+    const Node& node = graph_[id];
+    if (!wanted) return kNoNode;
+    if (!TakesSlices(node)) return to.Copy(node, copies);
+    if (node.op == Op::kView) return Fetch(to, {node.operands[0], node.as<View>().Then(*wanted)}, copies);
+    if (Shrinks(id)) to.Record(node.op == Op::kConcat ? "slice-of-concat" : "slice-before-compute");
+    NodeIds operands;
+    if (node.op == Op::kConcat) {
+      for (const Read& piece : ReadPieces(graph_, node, *wanted))
+        operands.push_back(Fetch(to, piece, copies));
+      const auto* along = std::ranges::find(wanted->axes, node.as<AxisAttrs>().axis, &View::Axis::source);
+      return to.Concat(std::move(operands), static_cast<int>(along - wanted->axes.begin()));
+    }
+    for (NodeId operand : node.operands) operands.push_back(Fetch(to, {operand, *wanted}, copies));
+    return to.Like(node, std::move(operands));
+  }
+
+ private:
+  bool Shrinks(NodeId id) const {
+    return TakesSlices(graph_[id]) && graph_[id].op != Op::kView &&
+           !IsIdentity(wanted_[id].value(), graph_[id].shape());
+  }
+
+  void WantAll(NodeId id) { Want(id, View::Identity(graph_[id].shape())); }
+
+  void Want(NodeId id, const View& view) {
+    std::optional<View>& wanted = wanted_[id];
+    if (!wanted) {
+      wanted = view;
+    } else if (*wanted != view && TakesSlices(graph_[id])) {
+      wanted = AsView(Hull(RegionReadBy(*wanted), RegionReadBy(view)));
+    }
+  }
+
+  NodeId Fetch(Rewriter& to, const Read& read, std::span<const NodeId> copies) const {
+    const NodeId copy = copies[read.node];
+    const View& held = wanted_[read.node].value();
+    if (!TakesSlices(graph_[read.node])) return to.Viewed(copy, read.view);
+    if (held == read.view) return copy;
+    if (held == Core(read.view)) return to.Viewed(copy, Expansion(read.view));
+    return to.Viewed(copy, RelativeTo(RegionReadBy(held), read.view));
+  }
+
+  const Graph& graph_;
+  std::vector<std::optional<View>> wanted_;
+  bool has_work_ = false;
+};
+
+}  // namespace
+
+bool MoveSlicesUp(const Rewriter& from, Rewriter& to) {
+  const SliceMover mover(from.graph());
+  if (!mover.has_work()) return false;
+  to.Rebuild(from.graph(),
+             [&](NodeId id, std::span<const NodeId> copies) { return mover.Build(to, id, copies); });
+  return true;
+}
+
+}  // namespace bitlathe

@@ -1,0 +1,3 @@
+add_library(bitlathe_random_graphs by_definition.cc random_graph.cc)
+target_compile_options(bitlathe_random_graphs PRIVATE -O1)
+target_link_libraries(bitlathe_random_graphs PUBLIC bitlathe_eval)
