@@ -50,7 +50,7 @@ def _parse_arguments() -> argparse.Namespace:
     for flag, choices, default in lists:
         about = f"some of {', '.join(choices)}; or none"
         parser.add_argument(flag, type=_some_of(choices), default=default, metavar="A,B", help=about)
-    about = "default to --rows speed,formats --sizes cache --peers none, and time the floor briefly"
+    about = "default to --rows speed,formats --sizes cache --peers none, and time each job briefly"
     parser.add_argument("--quick", action="store_true", help=about)
     about = "where to draw the chart; the default is bench.svg in the build folder"
     parser.add_argument("--chart", type=Path, metavar="FILE", help=about)
@@ -69,8 +69,8 @@ def _machine(session: Session) -> str:
 
 def main() -> None:
     options = _parse_arguments()
-    floor_budget_s = 0.1 if options.quick else 0.6
-    with Session(options.jobs, options.sizes, options.peers, floor_budget_s) as session:
+    budget_s = 0.12 if options.quick else 0.5
+    with Session(options.jobs, options.sizes, options.peers, budget_s) as session:
         figures = [figure for row in options.rows for figure in ROWS[row](session)]
     print_figures(figures)
     print(f"\n{_machine(session)}")

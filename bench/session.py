@@ -44,7 +44,7 @@ def output_of(command: list[str]) -> str:
 
 
 class Session(ExitStack):
-    def __init__(self, names: list[str], sizes: list[str], peers: list[str], floor_budget_s: float) -> None:
+    def __init__(self, names: list[str], sizes: list[str], peers: list[str], budget_s: float) -> None:
         super().__init__()
         self.sizes = sizes
         self.workloads = [name for name in names if name in jobs.WORKLOADS]
@@ -53,7 +53,7 @@ class Session(ExitStack):
         self.cores = len(os.sched_getaffinity(0))
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="bitlathe-bench-")))
         self.results: dict[tuple[str, str], Result] = {}
-        self._floor_budget_s = floor_budget_s
+        self._budget_s = budget_s  # For each timing of Bitlathe or the floor.
         self._peers: dict[str, Peer] = {}
 
     def arguments(self, program: Path, arrays: jobs.Arrays) -> list[str]:
@@ -68,7 +68,8 @@ class Session(ExitStack):
 
     def time(self, arguments: list[str]) -> dict[str, Any]:
         """What `bitlathe bench --json` says."""
-        return dict(json.loads(output_of([built("bin/bitlathe"), "bench", *arguments, "--json"])))
+        flags = ["--json", "--seconds", str(self._budget_s)]
+        return dict(json.loads(output_of([built("bin/bitlathe"), "bench", *arguments, *flags])))
 
     def result(self, name: str, size: str) -> Result:
         """Times everyone on one job, back to back and on the same files, unless that is done."""
@@ -85,7 +86,7 @@ class Session(ExitStack):
         self.check(arguments, wanted)
         ours = self.time(arguments)
         traffic = [sum(array.nbytes for array in side) for side in (arrays.values(), wanted)]
-        floor = output_of([self._memory_floor, *map(str, [*traffic, self.cores, self._floor_budget_s])])
+        floor = output_of([self._memory_floor, *map(str, [*traffic, self.cores, self._budget_s])])
         result = Result(name, size, float(floor), ours["warm_s"], ours["compile_s"])
 
         peers = [peer for peer in self.peer_names if name in jobs.WORKLOADS or peer in _FORMAT_PEERS]
