@@ -1,2 +1,6 @@
 add_library(bitlathe_base dtype.cc shape.cc status.cc tensor.cc)
 target_link_libraries(bitlathe_base PUBLIC absl::inlined_vector absl::status absl::statusor fmt::fmt)
+
+find_package(OpenSSL REQUIRED)
+add_library(bitlathe_sha256 sha256.cc)
+target_link_libraries(bitlathe_sha256 PRIVATE bitlathe_base OpenSSL::Crypto)

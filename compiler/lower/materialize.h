@@ -1,0 +1,20 @@
+// The cost model: which values are stored in memory, and not recomputed wherever they are read.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "compiler/ir/graph.h"
+
+namespace bitlathe {
+
+// For each node, why it is stored; empty if it is fused into its users.
+std::vector<std::string_view> ChooseMaterialized(const Graph& graph);
+
+// How many elements a kReduce node combines into each of its own.
+int64_t ReducedCount(const Graph& graph, const Node& reduce);
+
+// Whether a kReduce node is written out as an expression, and not as loops.
+bool IsShortReduction(const Graph& graph, const Node& reduce);
+
+}  // namespace bitlathe

@@ -1,0 +1,73 @@
+// A graph, lowered for one set of input layouts: buffers, and kernels to launch on them in order.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/node.h"
+#include "compiler/lower/kernel.h"
+
+namespace bitlathe {
+
+struct Buffer {
+  enum class Kind : uint8_t { kInput, kOutput, kConstant, kTemporary };
+
+  Kind kind;
+  TensorType type;
+  std::string name;
+  int port = 0;        // Of an input or output: its position in the graph.
+  Tensor constant;     // Of a constant.
+  std::string reason;  // Of a value that is stored and read back: why it was not fused.
+};
+
+// One kernel with its sizes.
+struct Launch {
+  static constexpr int kNoBuffer = -1;
+
+  struct Stream {
+    int buffer;  // kNoBuffer for a counter.
+    int64_t start;
+    Dims strides;
+  };
+
+  int kernel;
+  Dims extents;
+  std::vector<Stream> streams;
+  std::vector<int64_t> parameters;
+  std::vector<int> checks;  // Positions in Plan::checks.
+  // The loop that the kernel transposes with its vector loop, which then wants walking in tiles.
+  std::optional<int> transposed_loop;
+};
+
+struct TopKStep {
+  int values;
+  TensorType value_type;
+  int positions;
+  TensorType position_type;
+  bool largest;
+};
+
+struct Step {
+  std::variant<Launch, TopKStep> work;
+  std::vector<int> first_uses;  // The temporaries to allocate before it.
+  std::vector<int> last_uses;   // And those to release after it.
+};
+
+struct Plan {
+  struct KeyedKernel {
+    Kernel kernel;
+    std::string key;  // A digest of its structure.
+  };
+  struct Check {
+    DType dtype;
+    RequireAttrs range;
+  };
+
+  std::vector<Buffer> buffers;
+  std::vector<KeyedKernel> kernels;  // No two are equal.
+  std::vector<Check> checks;
+  std::vector<Step> steps;
+};
+
+}  // namespace bitlathe
