@@ -1,0 +1,17 @@
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+add_library(bitlathe_llvm INTERFACE)
+target_include_directories(bitlathe_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(bitlathe_llvm INTERFACE LLVM)
+
+file(GLOB generator_sources CONFIGURE_DEPENDS *.h *.cc ../vectorize/*.h ../vectorize/*.cc ../lower/kernel.*
+     ../lower/expr.h ../ir/op.* ../base/dtype.h)
+add_custom_command(
+  OUTPUT source_digest.h
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${generator_sources}" -DOUTPUT=source_digest.h -P
+          ${CMAKE_CURRENT_SOURCE_DIR}/source_digest.cmake
+  DEPENDS ${generator_sources} source_digest.cmake
+  VERBATIM)
+
+add_library(bitlathe_codegen byte_intrinsics.cc code_generator.cc kernel_emitter.cc op_emitter.cc
+                             op_emitter_casts.cc target.cc ${CMAKE_CURRENT_BINARY_DIR}/source_digest.h)
+target_link_libraries(bitlathe_codegen PUBLIC bitlathe_vectorize PRIVATE bitlathe_llvm)

@@ -1,0 +1,58 @@
+#include "compiler/codegen/byte_intrinsics.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsAArch64.h>
+#include <llvm/IR/IntrinsicsX86.h>
+
+#include <array>
+#include <bit>
+
+namespace bitlathe {
+namespace {
+
+using llvm::Value;
+namespace Intrinsic = llvm::Intrinsic;
+
+// For 16, 32 and 64 bytes.
+using BySize = std::array<Intrinsic::ID, 3>;
+constexpr BySize kX86Lookups = {Intrinsic::x86_ssse3_pshuf_b_128, Intrinsic::x86_avx2_pshuf_b,
+                                Intrinsic::x86_avx512_pshuf_b_512};
+constexpr BySize kX86Sums = {Intrinsic::x86_sse2_psad_bw, Intrinsic::x86_avx2_psad_bw,
+                             Intrinsic::x86_avx512_psad_bw_512};
+
+unsigned LanesOf(Value* vector) {
+  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
+
+Intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* bytes) {
+  return intrinsics[std::countr_zero(LanesOf(bytes) / kSectionBytes)];
+}
+
+}  // namespace
+
+// The vectoriser never makes these wider than a register.
+
+Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
+  if (target.architecture == Target::Architecture::kAArch64) {
+    return ir.CreateIntrinsic(indices->getType(), Intrinsic::aarch64_neon_tbl1, {table, indices});
+  }
+  const std::vector<Value*> in_each_section(LanesOf(indices) / kSectionBytes, table);
+  Value* tables = in_each_section.size() == 1 ? table : llvm::concatenateVectors(ir, in_each_section);
+  return ir.CreateIntrinsic(indices->getType(), ForSizeOf(kX86Lookups, indices), {tables, indices});
+}
+
+Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
+  if (target.architecture == Target::Architecture::kAArch64) {
+    Value* sums = bytes;
+    for (const unsigned bits : {16, 32, 64}) {
+      auto* wider = llvm::FixedVectorType::get(ir.getIntNTy(bits), LanesOf(sums) / 2);
+      sums = ir.CreateIntrinsic(wider, Intrinsic::aarch64_neon_uaddlp, {sums});
+    }
+    return sums;
+  }
+  auto* type = llvm::FixedVectorType::get(ir.getInt64Ty(), LanesOf(bytes) / 8);
+  return ir.CreateIntrinsic(type, ForSizeOf(kX86Sums, bytes),
+                            {bytes, llvm::Constant::getNullValue(bytes->getType())});
+}
+
+}  // namespace bitlathe

@@ -1,0 +1,305 @@
+#include "compiler/vectorize/block.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+
+#include "compiler/vectorize/bundler.h"
+#include "compiler/vectorize/shuffle_networks.h"
+
+namespace bitlathe {
+namespace {
+
+// All that the body puts in one place.
+struct Output {
+  ExprId place;
+  std::vector<ExprId> values;
+  std::optional<Accumulation> accumulation;
+};
+
+class BlockVectorizer {
+ public:
+  BlockVectorizer(const Kernel& kernel, ScalarBody& body, const VectorTarget& target, int step,
+                  LaneOrder order)
+      : kernel_(kernel),
+        body_(body),
+        builder_(kernel, target, step),
+        bundler_(body, builder_),
+        step_(step),
+        order_(order),
+        natural_lanes_(body.NaturalLanes(target.register_bytes)) {}
+
+  VectorProgram Run() && {
+    std::map<int64_t, std::vector<Output>> streams;
+    for (const auto& [place, value, accumulation] : kernel_.stores) {
+      std::vector<Output>& outputs = streams[body_[place].immediate];
+      auto output = std::ranges::find(outputs, place, &Output::place);
+      if (output == outputs.end()) output = outputs.insert(output, {place, {}, accumulation});
+      output->values.push_back(value);
+    }
+    for (auto& [stream, outputs] : streams) {
+      if (!kernel_.loops[kernel_.vector_loop].reduced) {
+        StoreStream(static_cast<int>(stream), std::move(outputs));
+        continue;
+      }
+      for (const Output& output : outputs)
+        output.accumulation.value().running ? ScanAlong(output) : ReduceAlong(output);
+    }
+    return std::move(builder_.program());
+  }
+
+ private:
+  // The lanes are different places.
+  void StoreStream(int stream, std::vector<Output> outputs) {
+    std::ranges::sort(outputs, {},
+                      [&](const Output& output) { return body_[output.place].address.constant(); });
+    const DType type = body_[outputs[0].place].dtype;
+    const int size = ByteSize(type);
+    const std::optional<Accumulation> accumulation = outputs[0].accumulation;
+    std::vector<ExprId> values;
+    std::map<Address, Lane> lanes;
+    for (const Output& output : outputs) {
+      ExprId value = output.values[0];
+      for (ExprId more : std::span(output.values).subspan(1))
+        value = body_.Apply(accumulation.value().combine, type, {value, more});
+      values.push_back(value);
+      for (int i = 0; i < step_; ++i) lanes.emplace(bundler_.AddressOf({output.place, i}), Lane{value, i});
+    }
+
+    const int64_t group = std::ssize(values) * size;
+    const bool is_dense = builder_.StrideOf(stream) == group && kernel_.streams[stream].span == group;
+    if (order_ == LaneOrder::kPlanes && is_dense && type != DType::kBool && step_ * size >= kSectionBytes) {
+      StoreInterleaved(lanes.begin()->first, values, accumulation);
+      return;
+    }
+    if (!is_dense && step_ > 1 && group < kSectionBytes) {
+      builder_.NoteObstacle(fmt::format("s{} is stored in pieces: its elements are not adjacent", stream));
+    }
+    for (auto lane = lanes.begin(); lane != lanes.end();) {
+      const Address start = lane->first;
+      Bundle run;
+      for (Address next = start; lane != lanes.end() && lane->first == next; ++lane, next.offset += size) {
+        run.push_back(lane->second);
+      }
+      StoreRun(start, run, accumulation);
+    }
+  }
+
+  void StoreRun(const Address& start, const Bundle& run, const std::optional<Accumulation>& accumulation) {
+    const int size = ByteSize(body_[run[0].expr].dtype);
+    const auto length = static_cast<int>(run.size());
+    for (int done = 0; done < length;) {
+      // What is left at the end overlaps the vector before it.
+      const auto count =
+          static_cast<int>(std::min({unsigned(natural_lanes_), std::bit_ceil<unsigned>(length - done),
+                                     std::bit_floor<unsigned>(length)}));
+      const int first = std::min(done, length - count);
+      const Bundle bundle(run.begin() + first, run.begin() + first + count);
+      Address address = start;
+      address.offset += int64_t{first} * size;
+      Emit(address, order_ == LaneOrder::kOutput ? bundler_.Build(bundle) : FromPlanes(bundle), accumulation);
+      done = first + count;
+    }
+  }
+
+  // The vector of `value` over successive iterations that holds the given one.
+  LaneOf InPlane(ExprId value, int iteration, int least_lanes = 1) {
+    const int count = std::min(step_, std::max(natural_lanes_, least_lanes));
+    Bundle plane;
+    for (int i = 0; i < count; ++i) plane.push_back({value, iteration / count * count + i});
+    return {bundler_.Build(std::move(plane)), iteration % count};
+  }
+
+  InstId FromPlanes(const Bundle& bundle) {
+    std::vector<LaneOf> lanes;
+    for (const auto& [value, iteration] : bundle) lanes.push_back(InPlane(value, iteration));
+    return Assemble(builder_, lanes);
+  }
+
+  void StoreInterleaved(Address address, std::span<const ExprId> values,
+                        const std::optional<Accumulation>& accumulation) {
+    const int size = ByteSize(body_[values[0]].dtype);
+    const int count = std::min(step_, builder_.target().register_bytes / size);
+    for (int first = 0; first < step_; first += count) {
+      std::vector<InstId> planes;
+      for (ExprId value : values) {
+        const auto [plane, lane] = InPlane(value, first, count);
+        planes.push_back(builder_.Slice(plane, lane, count));
+      }
+      for (InstId vector : Interleave(builder_, planes)) {
+        Emit(address, vector, accumulation);
+        address.offset += int64_t{count} * size;
+      }
+    }
+  }
+
+  void Emit(const Address& address, InstId value, const std::optional<Accumulation>& accumulation) {
+    if (!accumulation) return AddStore(address, value, builder_.innermost_depth());
+    const DType type = builder_.dtype(value);
+    // A scan starts from its first element, to which only -0 adds nothing.
+    const Bits start =
+        accumulation->running && IsFloat(type) ? SignBit(type) : ReductionStart(accumulation->combine, type);
+    const InstId next = Accumulate(accumulation->combine, value, start);
+    if (accumulation->running) return AddStore(address, next, builder_.innermost_depth());
+    AddStore(address, LastTotal(), builder_.innermost_depth() + 1);
+  }
+
+  void AddStore(const Address& address, InstId value, int depth) {
+    if (builder_.dtype(value) == DType::kBool) value = builder_.Cast(value, DType::kUint8);
+    builder_.program().stores.push_back({address, value, depth});
+  }
+
+  InstId AccumulatorState(Inst::Kind kind, InstId like, int64_t accumulator) {
+    return builder_.Add(
+        {.kind = kind, .dtype = builder_.dtype(like), .lanes = builder_.lanes(like), .data = {accumulator}});
+  }
+
+  // Returns the new accumulator's value after this block.
+  InstId Accumulate(Op combine, InstId value, Bits start) {
+    auto& accumulators = builder_.program().accumulators;
+    const InstId before = AccumulatorState(Inst::Kind::kAccumulator, value, std::ssize(accumulators));
+    const InstId next = builder_.Apply(combine, {before, value});
+    accumulators.push_back({builder_.Constant(builder_.dtype(value), builder_.lanes(value), start), next});
+    return next;
+  }
+
+  InstId LastTotal() {
+    const auto& accumulators = builder_.program().accumulators;
+    return AccumulatorState(Inst::Kind::kTotal, accumulators.back().next, std::ssize(accumulators) - 1);
+  }
+
+  // The lanes are different terms of one total, and are combined once, after the loops.
+  void ReduceAlong(Output output) {
+    const Op combine = output.accumulation.value().combine;
+    const DType type = body_[output.place].dtype;
+    const auto terms = static_cast<int>(output.values.size()) * step_;
+    const int whole_vectors = 1 << std::countr_zero<unsigned>(order_ == LaneOrder::kOutput ? terms : step_);
+    const bool sums_bytes = combine == Op::kAdd && whole_vectors >= kSectionBytes && TakeBytes(output.values);
+    const int count = std::min(whole_vectors, sums_bytes ? builder_.target().register_bytes : natural_lanes_);
+
+    std::vector<InstId> vectors;
+    const auto members = static_cast<int>(output.values.size());
+    for (int first = 0; first < terms; first += count) {
+      Bundle bundle;
+      for (int term = first; term < first + count; ++term) {
+        bundle.push_back(order_ == LaneOrder::kOutput ? Lane{output.values[term % members], term / members}
+                                                      : Lane{output.values[term / step_], term % step_});
+      }
+      vectors.push_back(WithoutOverlap(bundle, combine));
+    }
+    if (sums_bytes) vectors = SumBytes(vectors, LargestByte(output.values));
+
+    const InstId block = CombineAll(combine, std::move(vectors));
+    Accumulate(combine, block, ReductionStart(combine, builder_.dtype(block)));
+    InstId total = LastTotal();
+    for (int half = builder_.lanes(total) / 2; half > 0; half /= 2) {
+      total = builder_.Apply(combine, {builder_.Slice(total, 0, half), builder_.Slice(total, half, half)});
+    }
+    AddStore(bundler_.AddressOf({output.place, 0}), builder_.Cast(total, type),
+             builder_.innermost_depth() + 1);
+  }
+
+  // If every value widens a byte or a bool, replaces it by that as a uint8.
+  bool TakeBytes(std::vector<ExprId>& values) {
+    const auto widens_a_byte = [&](ExprId id) {
+      if (!body_[id].Is(Op::kCast)) return false;
+      const DType from = body_[body_[id].operands[0]].dtype;
+      return from == DType::kUint8 || from == DType::kBool;
+    };
+    if (!std::ranges::all_of(values, widens_a_byte)) return false;
+    for (ExprId& value : values) {
+      value = body_[value].operands[0];
+      if (body_[value].dtype == DType::kBool) value = body_.Apply(Op::kCast, DType::kUint8, {value});
+    }
+    return true;
+  }
+
+  int LargestByte(std::span<const ExprId> values) const {
+    int largest = 1;
+    for (ExprId id : values) {
+      const Expr& expr = body_[id];
+      if (expr.Is(Op::kCast) && body_[expr.operands[0]].dtype == DType::kBool) continue;
+      largest = std::max(largest, expr.Is(Op::kPopcount) ? 8 : 255);
+    }
+    return largest;
+  }
+
+  // Adds as bytes for as long as that cannot overflow, and then widens.
+  std::vector<InstId> SumBytes(std::span<const InstId> vectors, int largest) {
+    std::vector<InstId> sums;
+    for (size_t batch = 0; !vectors.empty(); vectors = vectors.subspan(batch)) {
+      batch = std::min<size_t>(255 / largest, vectors.size());
+      const InstId bytes = CombineAll(Op::kAdd, {vectors.begin(), vectors.begin() + static_cast<int>(batch)});
+      sums.push_back(builder_.Add({.kind = Inst::Kind::kSumBytes,
+                                   .dtype = DType::kUint64,
+                                   .lanes = builder_.lanes(bytes) / 8,
+                                   .operands = {bytes}}));
+    }
+    return sums;
+  }
+
+  InstId CombineAll(Op combine, std::vector<InstId> vectors) {
+    for (size_t next = 0; next + 1 < vectors.size(); next += 2) {
+      vectors.push_back(builder_.Apply(combine, {vectors[next], vectors[next + 1]}));
+    }
+    return vectors.back();
+  }
+
+  // A sum or an exclusive or must not count the iterations that the last block repeats.
+  InstId WithoutOverlap(const Bundle& bundle, Op combine) {
+    const InstId value = bundler_.Build(bundle);
+    const bool is_exact = kernel_.loops[kernel_.vector_loop].baked_extent.value_or(1) % step_ == 0;
+    if (is_exact || (combine != Op::kAdd && combine != Op::kXor)) return value;
+    const DType type = builder_.dtype(value);
+    const DType mask_type = UnsignedOfSize(ByteSize(type));
+    const int count = builder_.lanes(value);
+    std::vector<int64_t> iterations;
+    for (const Lane& lane : bundle) iterations.push_back(lane.iteration);
+    const InstId overlap = builder_.Add({.kind = Inst::Kind::kOverlap, .dtype = DType::kUint8, .lanes = 1});
+    const InstId is_new = builder_.Apply(Op::kLe, {builder_.Splat(builder_.Cast(overlap, mask_type), count),
+                                                   builder_.Constant(mask_type, std::move(iterations))});
+    return builder_.Apply(Op::kSelect, {is_new, value, builder_.Constant(type, count, 0)});
+  }
+
+  // A prefix sum within each vector, plus the total before it in every lane.
+  void ScanAlong(const Output& output) {
+    const DType type = body_[output.place].dtype;
+    const int count = std::min(step_, builder_.target().register_bytes / ByteSize(type));
+    const InstId zero = builder_.Constant(type, count, 0);
+    InstId carry = AccumulatorState(Inst::Kind::kAccumulator, zero, 0);
+    for (int first = 0; first < step_; first += count) {
+      const auto [plane, lane] = InPlane(output.values[0], first, count);
+      InstId sums = builder_.Slice(plane, lane, count);
+      for (int distance = 1; distance < count; distance *= 2) {
+        std::vector<int64_t> shifted(count);
+        std::iota(shifted.begin(), shifted.end(), count - distance);
+        sums = builder_.Apply(Op::kAdd, {sums, builder_.Shuffle(zero, sums, std::move(shifted))});
+      }
+      AddStore(bundler_.AddressOf({output.place, first}), builder_.Apply(Op::kAdd, {sums, carry}),
+               builder_.innermost_depth());
+      carry =
+          builder_.Apply(Op::kAdd, {carry, builder_.Shuffle(sums, std::vector<int64_t>(count, count - 1))});
+    }
+    builder_.program().accumulators.push_back({zero, carry, bundler_.AddressOf({output.place, -1})});
+  }
+
+  const Kernel& kernel_;
+  ScalarBody& body_;
+  VectorBuilder builder_;
+  Bundler bundler_;
+  int step_;
+  LaneOrder order_;
+  int natural_lanes_;
+};
+
+}  // namespace
+
+VectorProgram VectorizeBlock(const Kernel& kernel, ScalarBody& body, const VectorTarget& target, int step,
+                             LaneOrder order) {
+  return BlockVectorizer(kernel, body, target, step, order).Run();
+}
+
+}  // namespace bitlathe

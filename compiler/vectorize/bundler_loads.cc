@@ -1,0 +1,113 @@
+// The leaves of a bundle: loads, table look-ups and gathers.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/vectorize/bundler.h"
+#include "compiler/vectorize/shuffle_load.h"
+#include "compiler/vectorize/shuffle_networks.h"
+
+namespace bitlathe {
+namespace {
+
+// A bool is stored as a byte.
+DType InMemory(DType type) { return type == DType::kBool ? DType::kUint8 : type; }
+
+}  // namespace
+
+Address Bundler::AddressOf(Lane access) {
+  std::vector<InstId> indices;
+  const ExprIds& operands = body_[access.expr].operands;
+  for (size_t i = 0; i < operands.size(); i += 2) indices.push_back(Build({{operands[i], access.iteration}}));
+  return builder_.AddressOf(body_[access.expr], access.iteration, RunTimeOffset(access, indices));
+}
+
+InstId Bundler::RunTimeOffset(Lane access, std::span<const InstId> indices) {
+  InstId offset = kNoInst;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const InstId scale = Build({{body_[access.expr].operands[2 * i + 1], 0}});
+    const InstId term = builder_.Apply(Op::kMul, {builder_.Cast(indices[i], DType::kInt64), scale});
+    offset = offset == kNoInst ? term : builder_.Apply(Op::kAdd, {offset, term});
+  }
+  return offset;
+}
+
+// Lanes that are loads of one type, perhaps zero-extended, or zeros.
+std::optional<InstId> Bundler::TryLoad(const Bundle& bundle) {
+  std::optional<DType> stored;
+  for (const Lane& lane : bundle) {
+    if (body_[lane.expr].kind == Expr::Kind::kLiteral && body_[lane.expr].immediate == 0) continue;
+    const std::optional<ExprId> load = body_.PlainLoad(lane.expr);
+    if (!load || (stored && stored != body_[*load].dtype)) return std::nullopt;
+    stored = body_[*load].dtype;
+  }
+  std::vector<std::optional<Address>> addresses;
+  for (const auto& [id, iteration] : bundle) {
+    const std::optional<ExprId> load = body_.PlainLoad(id);
+    addresses.push_back(load ? std::optional(AddressOf({*load, iteration})) : std::nullopt);
+  }
+  const DType type = body_[bundle[0].expr].dtype;
+  return builder_.Cast(ShuffleLoad(builder_, addresses, InMemory(stored.value()), InMemory(type)), type);
+}
+
+// A small table becomes one byte shuffle for each byte of its entries.
+std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
+  const Expr& first = body_[bundle[0].expr];
+  if (first.table_entries == 0 || bundle.size() < kSectionBytes || !builder_.target().has_byte_lookup)
+    return std::nullopt;
+  const Expr& scale = body_[first.operands[1]];
+  if (scale.kind != Expr::Kind::kLiteral) return std::nullopt;
+  const Address table = builder_.AddressOf(first, bundle[0].iteration, kNoInst);
+  int entries = 0;
+  for (const auto& [id, iteration] : bundle) {
+    const Expr& load = body_[id];
+    if (load.table_entries == 0 || load.operands[1] != first.operands[1]) return std::nullopt;
+    if (builder_.AddressOf(load, iteration, kNoInst) != table) return std::nullopt;
+    entries = std::max(entries, load.table_entries);
+  }
+
+  const DType type = InMemory(first.dtype);
+  const int size = ByteSize(type);
+  std::vector<InstId> elements;
+  for (int entry = 0; entry < kMaxTableEntries; ++entry) {
+    Address address = table;
+    address.offset += entry * scale.immediate;
+    elements.push_back(entry < entries ? builder_.Load(type, 1, address) : builder_.Constant(type, 1, 0));
+  }
+  const bool is_dense = entries == kMaxTableEntries && scale.immediate == size;
+  const InstId bytes = builder_.Bitcast(
+      is_dense ? builder_.Load(type, entries, table) : builder_.Concat(elements), DType::kUint8);
+
+  const InstId indices = builder_.Cast(Build(OperandsAt(bundle, 0)), DType::kUint8);
+  std::vector<InstId> planes;
+  for (int byte = 0; byte < size; ++byte) {
+    std::vector<int64_t> picks(kMaxTableEntries);
+    for (int entry = 0; entry < kMaxTableEntries; ++entry) picks[entry] = entry * size + byte;
+    planes.push_back(builder_.Add({.kind = Inst::Kind::kLookup,
+                                   .dtype = DType::kUint8,
+                                   .lanes = static_cast<int>(bundle.size()),
+                                   .operands = {builder_.Shuffle(bytes, std::move(picks)), indices}}));
+  }
+  return builder_.Bitcast(builder_.Concat(Interleave(builder_, planes)), type);
+}
+
+InstId Bundler::BuildGather(const Bundle& bundle) {
+  const Expr& first = body_[bundle[0].expr];
+  builder_.NoteObstacle(
+      fmt::format("s{} is gathered lane by lane: only a table of up to {} entries is a shuffle",
+                  first.immediate, kMaxTableEntries));
+  // Taking an index out of a vector costs about as much as loading it again.
+  const bool extracts = first.operands.size() == 2 && body_.Height(first.operands[0]) > 2;
+  const InstId indices = extracts ? Build(OperandsAt(bundle, 0)) : kNoInst;
+  std::vector<InstId> elements;
+  for (int i = 0; const Lane& lane : bundle) {
+    const Address address = extracts
+                                ? builder_.AddressOf(body_[lane.expr], lane.iteration,
+                                                     RunTimeOffset(lane, {{builder_.Slice(indices, i++, 1)}}))
+                                : AddressOf(lane);
+    elements.push_back(builder_.Load(InMemory(first.dtype), 1, address));
+  }
+  return builder_.Concat(elements);
+}
+
+}  // namespace bitlathe

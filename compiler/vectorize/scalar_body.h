@@ -1,0 +1,61 @@
+// A kernel's expressions, with what the vectoriser asks about them again and again.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <deque>
+#include <tuple>
+#include <vector>
+
+#include "compiler/lower/kernel.h"
+
+namespace bitlathe {
+
+class ScalarBody {
+ public:
+  explicit ScalarBody(const Kernel& kernel);
+
+  const Expr& operator[](ExprId id) const { return exprs_[id]; }
+
+  ExprId Literal(DType dtype, Bits bits);
+  ExprId Apply(Op op, DType dtype, ExprIds operands);
+
+  // Whether it changes along the vector loop.
+  bool Varies(ExprId id) const { return facts_[id].varies; }
+  // The longest path to a leaf.
+  int Height(ExprId id) const { return facts_[id].height; }
+  // Expressions with one signature can be lanes of one instruction.
+  int Signature(ExprId id) const { return facts_[id].signature; }
+
+  // A load whose run-time index changes along the vector loop.
+  bool IsGather(ExprId id) const;
+  // The load that this is, or that this zero-extends, unless it is a gather.
+  std::optional<ExprId> PlainLoad(ExprId id) const;
+
+  // How alike two expressions are near their roots.
+  int Likeness(ExprId a, ExprId b, int levels = 3) const;
+
+  // Lanes for one instruction: enough to fill a register with the narrowest type, but so few that the
+  // widest stays in a handful.
+  int NaturalLanes(int register_bytes) const;
+
+ private:
+  struct Facts {
+    bool varies;
+    int height;
+    int signature;
+  };
+
+  ExprId Add(const Expr& expr);
+  int SignatureOf(ExprId id);
+
+  const Kernel& kernel_;
+  std::deque<Expr> exprs_;
+  std::vector<Facts> facts_;
+  absl::flat_hash_map<Expr, ExprId> added_;
+  absl::flat_hash_map<std::tuple<Expr::Kind, Op, DType, int64_t, size_t>, int> signatures_;
+  int narrowest_ = 8;
+  int widest_ = 1;
+};
+
+}  // namespace bitlathe
