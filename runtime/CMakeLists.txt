@@ -4,15 +4,11 @@ target_link_libraries(bitlathe_buffer_pool PUBLIC bitlathe_base)
 add_library(bitlathe_footprint footprint.cc)
 target_link_libraries(bitlathe_footprint PUBLIC bitlathe_base)
 
-if(NOT TARGET bitlathe_native)
-  add_library(bitlathe_native no_native_backend.cc)
-  target_link_libraries(bitlathe_native PUBLIC bitlathe_ir)
-endif()
+add_subdirectory(native)
 
-find_package(OpenSSL REQUIRED)
 add_library(bitlathe_runtime
   background_queue.cc destinations.cc engine.cc explain.cc in_place.cc plan_cache.cc prepared_program.cc
   program_registry.cc)
 target_link_libraries(bitlathe_runtime
   PUBLIC bitlathe_buffer_pool bitlathe_footprint bitlathe_frontend bitlathe_native bitlathe_protocol
-  PRIVATE bitlathe_analysis bitlathe_eval bitlathe_simplify absl::strings OpenSSL::Crypto)
+  PRIVATE bitlathe_analysis bitlathe_eval bitlathe_simplify absl::strings bitlathe_sha256)

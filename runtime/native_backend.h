@@ -43,6 +43,7 @@ class NativeBackend {
     int64_t max_cached_kernels = 4096;
     int64_t max_cached_bytes = int64_t{256} << 20;
     std::string cache_dir;  // Empty for no disk cache.
+    int64_t max_disk_bytes = int64_t{1} << 30;
   };
 
   // Temporaries come from `pool`, which must outlive the backend.

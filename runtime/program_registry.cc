@@ -1,24 +1,14 @@
 #include "runtime/program_registry.h"
 
-#include <absl/strings/escaping.h>
-#include <openssl/sha.h>
-
-#include <array>
 #include <utility>
 
 #include "bitlathe/v1/engine.pb.h"
+#include "compiler/base/sha256.h"
 #include "runtime/guarded.h"
 #include "runtime/stopwatch.h"
 
 namespace bitlathe {
 namespace {
-
-std::string ContentId(std::string_view content) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  BITLATHE_CHECK(
-      SHA256(reinterpret_cast<const unsigned char*>(content.data()), content.size(), digest.data()));
-  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), digest.size()});
-}
 
 StatusOr<std::shared_ptr<const Program>> Parse(const v1::Program& message) {
   if (message.has_graph()) return absl::UnimplementedError("Graph messages are not read yet");
@@ -35,7 +25,7 @@ StatusOr<std::shared_ptr<const RegisteredProgram>> ProgramRegistry::Register(con
   return Guarded([&]() -> StatusOr<std::shared_ptr<const RegisteredProgram>> {
     const Stopwatch stopwatch;
     const std::string content = message.SerializeAsString();
-    std::string id = ContentId(content);
+    std::string id = Sha256(content);
     if (auto known = programs_.Find(id)) {
       report->set_program_cache_hit(true);
       return known;

@@ -1,0 +1,34 @@
+// A kernel with its arguments. Any box within its loops is another call of the same code.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "compiler/lower/plan.h"
+
+namespace bitlathe {
+
+class KernelCall {
+ public:
+  KernelCall(const Kernel& kernel, const Launch& launch, KernelFunction function,
+             std::span<std::byte* const> buffers);
+
+  const Kernel& kernel() const { return *kernel_; }
+
+  // A piece of a loop is at least one step long, so its overlapping last block stays within it.
+  int64_t MostPieces(int loop) const;
+  KernelCall Piece(int loop, int64_t piece, int64_t pieces) const;
+
+  std::optional<KernelFault> Run() const;
+
+ private:
+  int64_t extent(int loop) const { return arguments_[kernel_->ExtentSlot(loop)]; }
+  std::optional<KernelFault> Invoke() const;
+
+  const Kernel* kernel_;
+  KernelFunction function_;
+  bool transposes_;
+  absl::InlinedVector<int64_t, 32> arguments_;
+};
+
+}  // namespace bitlathe

@@ -1,0 +1,92 @@
+#include "runtime/native/launcher.h"
+
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/native/kernel_call.h"
+#include "runtime/native/partial_totals.h"
+
+namespace bitlathe {
+namespace {
+
+// Work counts bytes moved and operations, at some tens to the nanosecond. A piece must be worth
+// waking a thread for.
+constexpr double kLeastPieceWork = 200'000;
+// More pieces than threads let a fast core take over from one that is disturbed.
+constexpr int64_t kPiecesForEachThread = 4;
+
+double WorkOf(const Kernel& kernel, const Launch& launch) {
+  auto work = static_cast<double>(kernel.exprs.size()) / 2;
+  for (const Kernel::Stream& stream : kernel.streams) work += static_cast<double>(stream.span);
+  for (int loop = 0; loop < kernel.loop_count(); ++loop) {
+    work *= static_cast<double>(launch.extents[loop]) /
+            (loop == kernel.vector_loop ? 1 : kernel.loops[loop].step);
+  }
+  return work;
+}
+
+struct Split {
+  int loop = 0;
+  int64_t pieces = 1;
+};
+
+// The outermost loop that has enough pieces, or else the one with most.
+Split BestSplit(const KernelCall& call, bool reduced, int64_t wanted) {
+  Split best;
+  for (int loop = 0; loop < call.kernel().loop_count(); ++loop) {
+    if (call.kernel().loops[loop].reduced != reduced) continue;
+    const int64_t pieces = std::min(wanted, call.MostPieces(loop));
+    if (pieces > best.pieces) best = {loop, pieces};
+  }
+  return best;
+}
+
+}  // namespace
+
+struct Launcher::Pool {
+  int threads;
+  tbb::task_arena arena{threads};
+};
+
+Launcher::Launcher(int threads) : pool_(new Pool{threads > 0 ? threads : tbb::info::default_concurrency()}) {}
+
+Launcher::~Launcher() = default;
+
+std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch, KernelFunction function,
+                                         std::span<std::byte* const> buffers) {
+  const Kernel& kernel = plan.kernels[launch.kernel].kernel;
+  const KernelCall whole(kernel, launch, function, buffers);
+  const auto wanted = static_cast<int64_t>(std::min(
+      WorkOf(kernel, launch) / kLeastPieceWork, static_cast<double>(pool_->threads * kPiecesForEachThread)));
+  if (pool_->threads == 1 || wanted < 2) return whole.Run();
+
+  Split split = BestSplit(whole, false, wanted);
+  std::optional<PartialTotals> partials;
+  if (split.pieces < wanted && PartialTotals::Suits(plan, launch)) {
+    if (const Split across = BestSplit(whole, true, wanted); across.pieces > split.pieces) {
+      split = across;
+      partials.emplace(plan, launch, buffers, split.pieces);
+    }
+  }
+  if (split.pieces == 1) return whole.Run();
+
+  std::vector<std::optional<KernelFault>> faults(split.pieces);
+  const auto run_piece = [&](int64_t piece) {
+    const KernelCall call =
+        partials ? KernelCall(kernel, launch, function, partials->BuffersFor(piece)) : whole;
+    faults[piece] = call.Piece(split.loop, piece, split.pieces).Run();
+  };
+  pool_->arena.execute(
+      [&] { tbb::parallel_for(int64_t{0}, split.pieces, run_piece, tbb::simple_partitioner()); });
+  for (const std::optional<KernelFault>& fault : faults) {
+    if (fault) return fault;
+  }
+  if (partials) partials->Combine();
+  return std::nullopt;
+}
+
+}  // namespace bitlathe

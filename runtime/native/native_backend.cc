@@ -1,0 +1,170 @@
+#include "runtime/native_backend.h"
+
+#include <atomic>
+
+#include "compiler/codegen/code_generator.h"
+#include "compiler/eval/top_k.h"
+#include "compiler/lower/lower.h"
+#include "compiler/lower/print_plan.h"
+#include "compiler/vectorize/vectorize.h"
+#include "runtime/buffer_pool.h"
+#include "runtime/native/disk_cache.h"
+#include "runtime/native/kernel_cache.h"
+#include "runtime/native/launcher.h"
+
+namespace bitlathe {
+
+class Executable {
+ public:
+  std::shared_ptr<const Plan> plan;
+  std::vector<std::shared_ptr<const LoadedKernel>> kernels;  // In the plan's order.
+};
+
+struct NativeBackend::Parts {
+  Parts(const Options& options, Target target, BufferPool* pool)
+      : generator(std::move(target)),
+        memory(options.max_cached_kernels, options.max_cached_bytes),
+        launcher(options.threads),
+        pool(*pool) {}
+
+  KernelCache::Result ReadOrCompile(const Plan::KeyedKernel& kernel, LoadReport& report) {
+    if (const std::optional<std::string> stored = disk ? disk->Read(kernel.key) : std::nullopt) {
+      ++report.from_disk;
+      return jit.Link(*stored);
+    }
+    const std::string object_file = generator.Compile(kernel.kernel, CodeGenerator::Format::kObject);
+    if (disk) disk->Write(kernel.key, object_file);
+    ++report.compiled;
+    return jit.Link(object_file);
+  }
+
+  void Record(const LoadReport& counts, LoadReport* report) {
+    compiles += counts.compiled;
+    memory_hits += counts.from_memory;
+    disk_hits += counts.from_disk;
+    if (report != nullptr) *report = counts;
+  }
+
+  CodeGenerator generator;
+  Jit jit;
+  KernelCache memory;
+  std::unique_ptr<DiskCache> disk;
+  Launcher launcher;
+  BufferPool& pool;
+  std::atomic<int64_t> compiles = 0;
+  std::atomic<int64_t> memory_hits = 0;
+  std::atomic<int64_t> disk_hits = 0;
+};
+
+std::shared_ptr<const Plan> MakePlan(const Graph& graph, std::span<const Dims> input_strides) {
+  return std::make_shared<const Plan>(Lower(graph, input_strides));
+}
+
+StatusOr<std::unique_ptr<NativeBackend>> NativeBackend::Create(const Options& options, BufferPool* pool) {
+  BITLATHE_ASSIGN(Target target, Target::ForCpu(options.cpu));
+  auto parts = std::make_unique<Parts>(options, std::move(target), pool);
+  if (!options.cache_dir.empty()) {
+    BITLATHE_ASSIGN(parts->disk, DiskCache::Open(options.cache_dir, parts->generator.Fingerprint(),
+                                                 options.max_disk_bytes));
+  }
+  return std::unique_ptr<NativeBackend>(new NativeBackend(std::move(parts)));
+}
+
+NativeBackend::NativeBackend(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+NativeBackend::~NativeBackend() = default;
+
+StatusOr<std::shared_ptr<const Executable>> NativeBackend::Load(std::shared_ptr<const Plan> plan,
+                                                                LoadReport* report) {
+  if (const Target& target = parts_->generator.target(); !target.runs_here) {
+    return absl::FailedPreconditionError(
+        fmt::format("this machine cannot run code for the CPU '{}'", target.cpu));
+  }
+  auto executable = std::make_shared<Executable>();
+  LoadReport counts;
+  for (const Plan::KeyedKernel& kernel : plan->kernels) {
+    BITLATHE_ASSIGN(executable->kernels.emplace_back(), parts_->memory.FindOrLoad(kernel.key, [&] {
+      return parts_->ReadOrCompile(kernel, counts);
+    }));
+  }
+  counts.from_memory = static_cast<int>(plan->kernels.size()) - counts.compiled - counts.from_disk;
+  parts_->Record(counts, report);
+  executable->plan = std::move(plan);
+  return executable;
+}
+
+std::shared_ptr<const Executable> NativeBackend::LoadIfCached(std::shared_ptr<const Plan> plan,
+                                                              LoadReport* report) {
+  auto executable = std::make_shared<Executable>();
+  for (const Plan::KeyedKernel& kernel : plan->kernels) {
+    if (executable->kernels.emplace_back(parts_->memory.Find(kernel.key)) == nullptr) return nullptr;
+  }
+  parts_->Record({.from_memory = static_cast<int>(plan->kernels.size())}, report);
+  executable->plan = std::move(plan);
+  return executable;
+}
+
+Status NativeBackend::Run(const Executable& executable, std::span<const Tensor> inputs,
+                          std::span<const Tensor> outputs) {
+  const Plan& plan = *executable.plan;
+  absl::InlinedVector<std::byte*, 16> addresses;
+  for (const Buffer& buffer : plan.buffers) {
+    const Tensor* tensor = &buffer.constant;
+    if (buffer.kind == Buffer::Kind::kInput) tensor = &inputs[buffer.port];
+    if (buffer.kind == Buffer::Kind::kOutput) tensor = &outputs[buffer.port];
+    BITLATHE_CHECK(buffer.kind == Buffer::Kind::kTemporary || tensor->type() == buffer.type);
+    addresses.push_back(tensor->data());
+  }
+
+  absl::flat_hash_map<int, Tensor> temporaries;
+  for (const Step& step : plan.steps) {
+    for (int buffer : step.first_uses) {
+      BITLATHE_ASSIGN(temporaries[buffer], parts_->pool.Allocate(plan.buffers[buffer].type));
+      addresses[buffer] = temporaries[buffer].data();
+    }
+    if (const auto* top_k = std::get_if<TopKStep>(&step.work)) {
+      TopKPositions(Tensor(top_k->value_type, addresses[top_k->values], nullptr), top_k->largest,
+                    Tensor(top_k->position_type, addresses[top_k->positions], nullptr));
+    } else {
+      const auto& launch = std::get<Launch>(step.work);
+      if (const auto fault =
+              parts_->launcher.Run(plan, launch, executable.kernels[launch.kernel]->function, addresses)) {
+        const Plan::Check& check = plan.checks[launch.checks[fault->check]];
+        return check.range.Failure(check.dtype, fault->value);
+      }
+    }
+    for (int buffer : step.last_uses) temporaries.erase(buffer);
+  }
+  return OkStatus();
+}
+
+StatusOr<std::string> NativeBackend::Explain(const Plan& plan, Listing listing) {
+  if (listing == Listing::kLoops) {
+    std::vector<std::vector<std::string>> remarks;
+    for (const auto& [kernel, key] : plan.kernels) {
+      const VectorProgram program = Vectorize(kernel, parts_->generator.target().vectors);
+      remarks.push_back({fmt::format("vector step {}, {}", program.step, program.strategy)});
+      for (const std::string& obstacle : program.obstacles)
+        remarks.back().push_back("held back: " + obstacle);
+    }
+    return Print(plan, remarks);
+  }
+  const bool is_ir = listing == Listing::kLlvm;
+  std::string text;
+  for (int index = 0; const auto& [kernel, key] : plan.kernels) {
+    text += fmt::format("{} kernel {}\n", is_ir ? ";" : "#", index++);
+    text += parts_->generator.Compile(
+        kernel, is_ir ? CodeGenerator::Format::kLlvmIr : CodeGenerator::Format::kAssembly);
+  }
+  return text;
+}
+
+KernelStats NativeBackend::stats() const {
+  const KernelCache::Usage usage = parts_->memory.usage();
+  return {parts_->compiles, parts_->memory_hits, parts_->disk_hits,
+          usage.evictions,  usage.kernels,       usage.bytes};
+}
+
+void NativeBackend::ClearMemoryCache() { parts_->memory.Clear(); }
+
+}  // namespace bitlathe
