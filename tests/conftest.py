@@ -13,6 +13,18 @@ import pytest
 from bench.programs import built
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the long tests, and only those")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: run by scripts/qualify, with --long")
+
+
+def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if bool(item.get_closest_marker("long")) == config.getoption("--long")]
+
+
 @pytest.fixture(scope="session")
 def bitlathe():
     """Runs the `bitlathe` command, asserts its exit status, and gives the finished process."""

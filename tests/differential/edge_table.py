@@ -1,0 +1,165 @@
+"""NumPy's arrays, amended only where Bitlathe defines what NumPy leaves open.
+
+Those places are: float to integer out of range, the sign of zero in minimum and maximum, views of
+arrays that are not contiguous, and how bfloat16 promotes. NumPy agrees with the rest as it is.
+"""
+
+import ml_dtypes
+import numpy as np
+
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+
+# Why the last program's bits are not all NumPy's to say. The oracle clears it.
+caveats = set()
+SUM_ORDER = "a float sum that depends on its order"
+NAN_BITS = "the bits of a NaN"
+
+
+def is_float(dtype):
+    return dtype.kind == "f" or dtype == BFLOAT16
+
+
+def plain(value):
+    return value.view(np.ndarray) if isinstance(value, Array) else value
+
+
+def amended(value):
+    if isinstance(value, np.ndarray | np.generic):
+        return np.ndarray.view(np.asarray(value), Array)
+    return type(value)(map(amended, value)) if type(value) in (tuple, list) else value
+
+
+def cast(value, dtype):
+    value, dtype = np.asarray(value), np.dtype(dtype)
+    if BFLOAT16 in (dtype, value.dtype) and dtype != value.dtype:
+        value = value.astype(np.float32)
+    if value.dtype.kind != "f" or dtype.kind not in "iu":
+        return value.astype(dtype)
+    limits, wide = np.iinfo(dtype), value.astype(np.float64)
+    low, high = wide <= float(limits.min), wide >= float(limits.max)
+    inside = np.where(low | high | np.isnan(wide), 0, wide).astype(dtype)
+    return np.where(low, dtype.type(limits.min), np.where(high, dtype.type(limits.max), inside)).astype(dtype)
+
+
+def has_bfloat16(values):
+    return any(isinstance(value, np.ndarray) and value.dtype == BFLOAT16 for value in values)
+
+
+def promote_bfloat16(values):
+    """The values in their common type: bfloat16 promotes as float16 does, and to float32 with it."""
+    types = [value if type(value) in (bool, int, float) else np.asarray(value).dtype for value in values]
+    halves = [isinstance(kind, np.dtype) and kind.name for kind in types]
+    stand_in = np.dtype(np.float32 if "float16" in halves else np.float16)
+    common = np.result_type(*(stand_in if h == "bfloat16" else t for h, t in zip(halves, types, strict=True)))
+    values = [float(value) if type(value) is int else value for value in values]
+    return [cast(value, BFLOAT16 if common == np.float16 else common) for value in values]
+
+
+def order_zeros(ufunc, method, result, inputs, options):
+    """Puts -0 below +0. When the least value is a zero, only a -0 can have its sign bit set."""
+    combine = np.logical_or if ufunc is np.minimum else np.logical_and
+    signs = [np.signbit(np.asarray(value).astype(result.dtype)) for value in inputs]
+    where = {name: options[name] for name in ("axis", "keepdims") if name in options}
+    negative = getattr(combine, method)(*signs, **where)
+    return np.where(result == 0, np.where(negative, -0.0, 0.0).astype(result.dtype), result)
+
+
+def float_sum(values, dtype, options):
+    wide = np.promote_types(np.float32 if dtype == BFLOAT16 else dtype, np.float32)
+    terms = cast(cast(values, dtype), wide)
+    result = np.add.reduce(terms, **options)
+    eighths = terms.astype(np.float64) * 8
+    exact = np.all(eighths == np.rint(eighths)) and np.all(np.add.reduce(abs(eighths), **options) < 1 << 24)
+    if not exact and terms.size > 2 * result.size:
+        caveats.add(SUM_ORDER)
+    return cast(result, dtype)
+
+
+def apply(ufunc, method, inputs, options):
+    dtype = None if options.get("dtype") is None else np.dtype(options["dtype"])
+    others = {name: value for name, value in options.items() if name != "dtype"}
+    if ufunc.__name__ == "clip":
+        inputs = promote_bfloat16(inputs) if has_bfloat16(inputs) else inputs
+        common = np.result_type(*inputs)
+        inputs = [np.asarray(value, common) for value in inputs]
+        raised = apply(np.maximum, method, inputs[:2], options)
+        return apply(np.minimum, method, [raised, inputs[2]], options)
+    if ufunc is np.add and method != "__call__":
+        total = inputs[0].dtype if dtype is None else dtype
+        terms = inputs[0] if dtype is None else cast(inputs[0], dtype)
+        if is_float(total) and method == "reduce":
+            return float_sum(terms, total, others)
+        return getattr(ufunc, method)(terms, **options)
+    if has_bfloat16(inputs):
+        inputs = promote_bfloat16(inputs) if dtype is None or not is_float(dtype) else inputs
+        if dtype is None and inputs[0].dtype == BFLOAT16:
+            dtype = BFLOAT16
+    if dtype is not None and dtype == BFLOAT16:
+        # float32 has more than twice the digits, so rounding twice is rounding once.
+        result = apply(ufunc, method, [cast(cast(x, BFLOAT16), np.float32) for x in inputs], others)
+        if isinstance(result, tuple):
+            return tuple(cast(part, BFLOAT16) for part in result)
+        return cast(result, BFLOAT16) if result.dtype.kind == "f" else result
+    if ufunc is np.power and is_float(np.asarray(inputs[0]).dtype):
+        inputs = [inputs[0] * 1, inputs[1]]  # Any NaN stands for any other, but pow tells a signalling one.
+    result = getattr(ufunc, method)(*inputs, **options)
+    if ufunc in (np.minimum, np.maximum) and result.dtype.kind == "f":
+        return order_zeros(ufunc, method, result, inputs, options)
+    return result
+
+
+def note_nan_bits(array):
+    if is_float(array.dtype) and np.isnan(plain(array)).any():
+        caveats.add(NAN_BITS)
+
+
+class Array(np.ndarray):
+    """Scalars stay arrays of rank 0, which promote as NumPy's scalars do."""
+
+    def __array_ufunc__(self, ufunc, method, *inputs, out=None, **options):
+        result = apply(ufunc, method, list(map(plain, inputs)), options)
+        if out is None:
+            return amended(result)
+        for target, part in zip(out, result if isinstance(result, tuple) else [result], strict=True):
+            if not (is_float(part.dtype) and is_float(target.dtype)):
+                np.copyto(plain(target), part)  # For its refusals.
+            np.copyto(plain(target), cast(part, target.dtype))
+        return out[0] if len(out) == 1 else out
+
+    def __getitem__(self, index):
+        return amended(plain(self)[index])
+
+    def __setitem__(self, index, value):
+        plain(self)[index] = cast(value, self.dtype) if isinstance(value, np.ndarray) else value
+
+    def __iter__(self):
+        return map(amended, plain(self))
+
+    def astype(self, dtype, copy=True):
+        return amended(cast(self, dtype))
+
+    def view(self, dtype):
+        if dtype is np.ndarray:
+            return np.asarray(self)
+        result = np.asarray(self, order="C").view(dtype)
+        if result.dtype != self.dtype:
+            note_nan_bits(self)
+        return amended(result.view(np.uint8) != 0 if result.dtype == bool else result)
+
+    def byteswap(self):
+        note_nan_bits(self)
+        return amended(plain(self).byteswap())
+
+    def take(self, *arguments, **options):
+        return amended(plain(self).take(*arguments, **options))
+
+    def argmin(self, *arguments, **options):
+        return amended(comparable(self).argmin(*arguments, **options))
+
+    def argmax(self, *arguments, **options):
+        return amended(comparable(self).argmax(*arguments, **options))
+
+
+def comparable(array):
+    """The same values in a type that is NumPy's own."""
+    return cast(array, np.float32) if array.dtype == BFLOAT16 else plain(array)
