@@ -11,7 +11,7 @@ namespace bitlathe {
 namespace {
 
 StatusOr<std::shared_ptr<const Program>> Parse(const v1::Program& message) {
-  if (message.has_graph()) return absl::UnimplementedError("Graph messages are not read yet");
+  if (message.has_graph()) return ReadGraphMessage(message.graph());
   if (!message.has_text()) return InvalidArgument("the program is empty: set its `graph` or its `text`");
   const v1::ProgramText& text = message.text();
   const std::string file_name = text.file_name().empty() ? "<program>" : text.file_name();

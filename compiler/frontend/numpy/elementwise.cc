@@ -58,8 +58,14 @@ StatusOr<DType> LoopType(const Ufunc& ufunc, const Values& operands, std::option
     return InvalidArgument("{} is not defined for {}, in which it would take {}: convert with astype", name,
                            DTypeName(dtype), given);
   }
-  if (ufunc.loop == Loop::kLogical) return dtype;
-  for (const Value& operand : operands) BITLATHE_TRY(CheckCast(operand, dtype, casting));
+  for (const Value& operand : operands) {
+    if (ufunc.loop != Loop::kLogical) {
+      BITLATHE_TRY(CheckCast(operand, dtype, casting));
+    } else if (operand.is<Int>()) {
+      BITLATHE_TRY(
+          NumberAsElement(operand, DType::kInt64).status());  // NumPy takes its truth by way of int64.
+    }
+  }
   return dtype;
 }
 
