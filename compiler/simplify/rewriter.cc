@@ -164,7 +164,7 @@ std::optional<NodeId> Rewriter::ApplyRules(NodeId id) {
   if (is_plain_splat && node.type.element_count() > 0) return std::nullopt;
   if (const std::optional<NodeId> folded = ApplyTable(FoldingRules(), *this, id)) return folded;
   if (node.type.element_count() == 0) return std::nullopt;  // So no other rule meets an empty node.
-  if (IsElementwise(node.op) && !(CarriesCheck(id) && facts_[id].OnlyValue(node.dtype()))) {
+  if (IsElementwise(node.op)) {
     if (const std::optional<NodeId> result = ApplyScalarRules(*this, id)) return result;
   }
   for (const auto table :

@@ -19,7 +19,9 @@ inline constexpr NodeId kNoNode = -1;
 // What the passes of one call to Simplify share.
 struct Ledger {
   std::vector<std::string_view> fired;
+  // Budgets for the work that is not bounded by the size of the graph.
   int64_t foldable_elements = int64_t{1} << 22;
+  int64_t look_backs = int64_t{1} << 20;
 };
 
 // For each node, how often live nodes and outputs refer to it.

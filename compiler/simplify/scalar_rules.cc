@@ -77,7 +77,7 @@ class Match {
     type_is_bound_ = {false, false, false, true};
     needs_sole_use_ = candidate.needs_sole_use;
     return Bind(candidate.pattern, root_) && candidate.rule->types(types_[0], types_[1], types_[2]) &&
-           ValueOf(candidate.rule->guard) != 0;
+           ValueOf(candidate.rule->guard) != 0 && !LosesCheck(candidate.rule->result);
   }
 
   NodeId Build(const Term& term) {
@@ -110,6 +110,14 @@ class Match {
       if (!Bind(term.operands()[i], node.operands[i])) return false;
     }
     return true;
+  }
+
+  // Whether the root seems constant only because of a check, which the result would leave out.
+  bool LosesCheck(const Term& result) const {
+    if (!rewriter_.CarriesCheck(root_) || !rewriter_.facts()[root_].OnlyValue(rewriter_[root_].dtype()))
+      return false;
+    if (result.IsVariable()) return !rewriter_.CarriesCheck(bound_[result.number]);
+    return std::ranges::all_of(result.operands(), [&](const Term& each) { return LosesCheck(each); });
   }
 
   Bits ValueOf(const Term& term) const {

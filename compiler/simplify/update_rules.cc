@@ -9,8 +9,8 @@
 namespace bitlathe {
 namespace {
 
-// How many assignments a read looks back through, so that a long run of them costs linear time.
-constexpr int kMaxLookBack = 256;
+// How many assignments a read may look back through before it draws on the ledger's budget.
+constexpr int kFreeLookBacks = 8;
 
 bool Ascends(const View& window) {
   return std::ranges::all_of(window.axes, [](const View::Axis& axis) { return axis.step > 0; });
@@ -57,7 +57,7 @@ std::optional<NodeId> ViewOfUpdate(Rewriter& rewriter, NodeId id) {
   const View& view = rewriter[id].as<View>();
   const Region read = RegionReadBy(view);
   for (int looked = 0; rewriter[source].op == Op::kUpdate; ++looked) {
-    if (looked == kMaxLookBack) return std::nullopt;
+    if (looked >= kFreeLookBacks && --rewriter.ledger().look_backs < 0) return std::nullopt;
     const Node& update = rewriter[source];
     if (!Ascends(update.as<View>()) || ElementCount(update.as<View>().shape()) == 0) break;
     const Region written = RegionReadBy(update.as<View>());
