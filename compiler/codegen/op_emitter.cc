@@ -54,7 +54,7 @@ Value* OpEmitter::EmitInteger(Op op, bool is_signed, Value* a, Value* b) {
     case Op::kPopcount: return ir_.CreateUnaryIntrinsic(Intrinsic::ctpop, a);
     case Op::kLeadingZeros: return ir_.CreateBinaryIntrinsic(Intrinsic::ctlz, a, ir_.getFalse());
     case Op::kTrailingZeros: return ir_.CreateBinaryIntrinsic(Intrinsic::cttz, a, ir_.getFalse());
-    case Op::kReverseBits: return ir_.CreateUnaryIntrinsic(Intrinsic::bitreverse, a);
+    case Op::kReverseBits: return ReverseBits(a);
     case Op::kByteSwap:
       return a->getType()->isIntOrIntVectorTy(8) ? a : ir_.CreateUnaryIntrinsic(Intrinsic::bswap, a);
     case Op::kAnd: return ir_.CreateAnd(a, b);
@@ -101,6 +101,18 @@ Value* OpEmitter::EmitFloat(Op op, Value* a, Value* b) {
     case Op::kLe: return ir_.CreateFCmpOLE(a, b);
     default: BITLATHE_UNREACHABLE();
   }
+}
+
+// On x86, LLVM 22 miscompiles llvm.bitreverse of a vector that was cast from a mask: it reverses the
+// lanes too. The halves meet in an xor, since with an or LLVM could rebuild the intrinsic.
+Value* OpEmitter::ReverseBits(Value* value) {
+  value = EmitInteger(Op::kByteSwap, false, value, value);
+  for (const int width : {4, 2, 1}) {
+    Value* low_halves = Integer(value, ~Bits{0} / ((1 << width) + 1));
+    Value* up = ir_.CreateShl(ir_.CreateAnd(value, low_halves), width);
+    value = ir_.CreateXor(up, ir_.CreateAnd(ir_.CreateLShr(value, width), low_halves));
+  }
+  return value;
 }
 
 Value* OpEmitter::Shift(Op op, bool is_signed, Value* value, Value* count) {
