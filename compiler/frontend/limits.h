@@ -20,6 +20,10 @@ inline constexpr int kMaxNodes = 250'000;
 
 inline constexpr int kMaxIntegerBits = 1024;
 
+// These keep each step cheap. A docstring is never evaluated, so it may be longer.
+inline constexpr int kMaxNameOrStringBytes = 1024;
+inline constexpr int kMaxParameters = 1024;
+
 // An input with more elements is bulk data, which may not decide a shape.
 inline constexpr int64_t kMaxSmallInputElements = 64;
 

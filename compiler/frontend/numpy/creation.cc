@@ -33,12 +33,20 @@ StatusOr<Value> Converted(Call& call, Array& source, ElementType type, bool must
   return copy;
 }
 
+// Promotion gives the native byte order, so only a lone array, however deeply nested, passes on its own.
+bool IsBigEndian(const Call& call, const Value* source) {
+  if (call.has("dtype")) return call.element_type("dtype").big_endian;
+  while (source->sequence() != nullptr && source->sequence()->size() == 1)
+    source = &source->sequence()->front();
+  return source->array() != nullptr && source->array()->big_endian;
+}
+
 StatusOr<Value> FromObject(Call& call, const Value& object, bool must_copy) {
   if (Array* source = object.array()) {
     return Converted(call, *source, call.element_type("dtype", source->element_type()), must_copy);
   }
   BITLATHE_ASSIGN(const NodeId node, ToNode(call.context, object, call.dtype()));
-  return NewInOrder(call, node, call.element_type("dtype").big_endian);
+  return NewInOrder(call, node, IsBigEndian(call, &object));
 }
 
 StatusOr<Value> WithMinimumRank(Call& call, const Value& value, int64_t rank) {
@@ -90,7 +98,7 @@ StatusOr<Value> Filled(Call& call, const Shape& shape, NodeId fill, bool big_end
 
 StatusOr<Value> FillShape(Call& call, const Value& fill, std::optional<DType> dtype) {
   BITLATHE_ASSIGN(const NodeId node, ToNode(call.context, fill, dtype));
-  return Filled(call, call.integers("shape"), node, call.element_type("dtype").big_endian);
+  return Filled(call, call.integers("shape"), node, IsBigEndian(call, &fill));
 }
 
 StatusOr<Value> FillLike(Call& call, const Value& fill) {

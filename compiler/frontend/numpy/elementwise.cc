@@ -209,7 +209,11 @@ StatusOr<Value> Round(Call& call) {
   const NodeId x = call.node("a");
   const DType dtype = graph.dtype(x);
   const int64_t decimals = std::max<int64_t>(call.integer("decimals"), -1000);
-  if (IsInteger(dtype) && decimals >= 0) return Deliver(call, x);
+  // Except where it is np.rint, NumPy's result keeps the byte order.
+  const auto deliver = [&](NodeId node) {
+    return call.has("out") ? Deliver(call, node) : call.Result(node, call.array("a").big_endian);
+  };
+  if (IsInteger(dtype) && decimals >= 0) return deliver(x);
   if (decimals == 0) {
     BITLATHE_ASSIGN(const NodeId rounded, Compute(call.context, FindUfunc("np.rint"), {call.value("a")}));
     return Deliver(call, rounded);
@@ -220,7 +224,7 @@ StatusOr<Value> Round(Call& call) {
   const NodeId scaled = graph.Apply(decimals > 0 ? Op::kMul : Op::kDiv, {graph.Convert(x, real), scale});
   const NodeId rounded =
       graph.Apply(decimals > 0 ? Op::kDiv : Op::kMul, {graph.Apply(Op::kRint, {scaled}), scale});
-  return Deliver(call, graph.Convert(rounded, dtype));
+  return deliver(graph.Convert(rounded, dtype));
 }
 
 std::string Summary(const Ufunc& ufunc) {

@@ -33,21 +33,22 @@ StatusOr<NodeId> Concatenated(Builder& graph, NodeIds pieces, int64_t given_axis
 }
 
 // In the type that `dtype=` or `out=` names, or else the common one.
-StatusOr<Value> JoinAlong(Call& call, const NodeIds& pieces, int64_t axis) {
+StatusOr<Value> JoinAlong(Call& call, const NodeIds& pieces, int64_t axis, const Array* out = nullptr) {
   Values arrays;
   for (NodeId piece : pieces) arrays.emplace_back(NewArray(call.context, piece));
-  const DType dtype = call.has("out") ? call.array("out").dtype() : call.dtype().value_or(ResultType(arrays));
+  const DType dtype = out != nullptr ? out->dtype() : call.dtype().value_or(ResultType(arrays));
   for (const Value& array : arrays) BITLATHE_TRY(CheckCast(array, dtype, call.text("casting")));
   BITLATHE_ASSIGN(const NodeId joined, Concatenated(call.graph, pieces, axis, dtype));
-  if (call.has("out")) return call.ResultOrOut(joined, "no");
+  if (out != nullptr) return call.ResultOrOut(joined, "no");
   return call.Result(joined, call.element_type("dtype").big_endian);
 }
 
 StatusOr<Value> Concatenate(Call& call) {
   NodeIds pieces = call.nodes("arrays");
-  if (call.has("axis")) return JoinAlong(call, pieces, call.integer("axis"));
-  for (NodeId& piece : pieces) piece = call.graph.Flat(piece);
-  return JoinAlong(call, pieces, 0);
+  if (!call.has("axis")) {
+    for (NodeId& piece : pieces) piece = call.graph.Flat(piece);
+  }
+  return JoinAlong(call, pieces, call.has("axis") ? call.integer("axis") : 0, call.value("out").array());
 }
 
 StatusOr<Value> Append(Call& call) {
@@ -69,7 +70,7 @@ StatusOr<Value> Stack(Call& call) {
     }
     piece = graph.InsertAxis(piece, axis, 1);
   }
-  return JoinAlong(call, pieces, axis);
+  return JoinAlong(call, pieces, axis, call.value("out").array());
 }
 
 // Raises each piece's rank to `new_axes.size()`. One of rank r gets its next axis at `new_axes[r]`.
@@ -224,8 +225,7 @@ StatusOr<Value> Pad(Call& call) {
 }  // namespace
 
 Family JoinFamily() {
-  constexpr std::string_view kPieces =
-      "tup: arrays, out: out = None, dtype: dtype = None, casting: str = 'same_kind'";
+  constexpr std::string_view kPieces = "tup: arrays, dtype: dtype = None, casting: str = 'same_kind'";
   // clang-format off
   return {"Joining and repeating", {
     {"np.concatenate np.concat", "arrays: arrays, axis: int? = 0, out: out = None, dtype: dtype = None, casting: str = 'same_kind'", Concatenate,

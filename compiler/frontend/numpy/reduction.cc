@@ -45,13 +45,17 @@ Status CheckNotEmpty(const Call& call) {
   return OkStatus();
 }
 
+DType Widened(DType dtype) {
+  if (IsFloat(dtype)) return dtype;
+  return IsUnsigned(dtype) ? DType::kUint64 : DType::kInt64;
+}
+
 // A sum widens narrow integers unless `dtype` or `out` gives it a type.
 DType AccumulatorType(const Call& call, Op combine) {
   const DType own = call.array("a").dtype();
   if (const std::optional<DType> given = call.dtype()) return *given;
   if (call.has("out")) return Promote(own, call.array("out").dtype());
-  if (combine != Op::kAdd || IsFloat(own)) return own;
-  return IsUnsigned(own) ? DType::kUint64 : DType::kInt64;
+  return combine == Op::kAdd ? Widened(own) : own;
 }
 
 StatusOr<Value> Reduce(Call& call, Op combine) {
@@ -123,9 +127,10 @@ StatusOr<Value> Difference(Call& call) {
 }
 
 StatusOr<Value> ShapeProduct(Call& call) {
+  BITLATHE_ASSIGN(const Dims factors, ToIntegers(call.context, call.value("a")));
   Bits product = 1;
-  for (int64_t factor : call.integers("a")) product *= factor;
-  const DType dtype = call.dtype().value_or(call.integers("a").empty() ? DType::kFloat64 : DType::kInt64);
+  for (int64_t factor : factors) product *= factor;
+  const DType dtype = call.dtype().value_or(Widened(call.array("a").dtype()));
   return call.Result(call.graph.Integer(dtype, static_cast<int64_t>(product)));
 }
 
@@ -187,7 +192,7 @@ Family ReductionFamily() {
     {"np.cumsum .cumsum", "a: array, axis: axis = None, dtype: dtype = None, out: out = None", CumulativeSum,
      "The types of `np.sum`. Floats add in sequence, rounding each time."},
     {"np.diff", "a: array, n: int = 1, axis: axis = -1", Difference, "Integers wrap; on bools it is exclusive or."},
-    {"np.prod", "a: ints, dtype: dtype = None", ShapeProduct, "Only of integers known at compile time, such as a shape."},
+    {"np.prod", "a: array, dtype: dtype = None", ShapeProduct, "Only of integers known at compile time, such as a shape."},
     {"bl.top_k", "x: array, k: int, axis: int = -1, largest: bool = True", TopK,
      "The sorted values and their `int64` indices. Ties go to the lower index, and NaN is above every number."},
   }};

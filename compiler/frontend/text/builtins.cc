@@ -173,12 +173,17 @@ constexpr auto kClasses = std::to_array<Class>({
     {"slice", [](const Value& v) { return IsKind(v, Collection::kSlice); }},
     {"np.ndarray", [](const Value& v) { return v.array() != nullptr && !v.array()->is_scalar; }},
     {"np.integer", [](const Value& v) { return IsScalarOf(v, kIntegers); }},
+    {"np.signedinteger",
+     [](const Value& v) { return IsScalarOf(v, kIntegers) && IsSigned(v.array()->dtype()); }},
+    {"np.unsignedinteger",
+     [](const Value& v) { return IsScalarOf(v, kIntegers) && IsUnsigned(v.array()->dtype()); }},
     {"np.floating", [](const Value& v) { return IsScalarOf(v, kFloats); }},
 });
 
-Result IsInstance(Context& /*context*/, const Values& arguments) {
-  const Values* several = arguments[1].sequence();
-  for (const Value& candidate : several != nullptr ? *several : Values{arguments[1]}) {
+Result IsInstance(Context& context, const Values& arguments) {
+  BITLATHE_ASSIGN(const Values candidates,
+                  arguments[1].sequence() != nullptr ? ToItems(context, arguments[1]) : Values{arguments[1]});
+  for (const Value& candidate : candidates) {
     if (!candidate.is<Symbol>() || !IsClass(candidate.as<Symbol>().name)) {
       return InvalidArgument("isinstance cannot test for {}", Describe(candidate));
     }
@@ -186,6 +191,13 @@ Result IsInstance(Context& /*context*/, const Values& arguments) {
       return true;
   }
   return false;
+}
+
+Result IsSubtype(Context& context, const Values& arguments) {
+  BITLATHE_ASSIGN(const ElementType type, ToElementType(arguments[0]));
+  if (const StatusOr<ElementType> concrete = ToElementType(arguments[1]); concrete.ok())
+    return type.dtype == concrete->dtype;
+  return IsInstance(context, {NewResult(context, context.graph.Splat(type.dtype, 0)), arguments[1]});
 }
 
 Result Append(Context& /*context*/, const Values& arguments) {
@@ -318,6 +330,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"dict.values", 1, 1, DictValues},
     {"int.bit_count", 1, 1, BitCount},
     {"int.bit_length", 1, 1, BitLength},
+    {"np.issubdtype", 2, 2, IsSubtype},
     {"np.dtype.newbyteorder", 1, 2, NewByteOrder},
     {".item", 1, 1, [](Context& c, const Values& a) { return ToNumber(c, a[0]); }},
     {".tolist", 1, 1, ToList},

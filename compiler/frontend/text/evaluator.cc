@@ -199,7 +199,13 @@ Status Evaluator::Unpack(const Expression& targets, const Value& value, Scope& s
 // Expressions.
 
 StatusOr<Value> Evaluator::Evaluate(const Expression& expression, Scope& scope) {
-  return Step(expression.position, [&] { return EvaluateKind(expression, scope); });
+  return Step(expression.position, [&]() -> StatusOr<Value> {
+    BITLATHE_ASSIGN(Value value, EvaluateKind(expression, scope));
+    if (value.is<std::string_view>() && value.as<std::string_view>().size() > kMaxNameOrStringBytes) {
+      return InvalidArgument("this string is past the limit of {} bytes", kMaxNameOrStringBytes);
+    }
+    return value;
+  });
 }
 
 StatusOr<bool> Evaluator::Test(const Expression& condition, Scope& scope) {

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "compiler/frontend/limits.h"
+
 namespace bitlathe::frontend {
 namespace {
 
@@ -96,6 +98,10 @@ class Lexer {
       const size_t length = std::ranges::find_if_not(rest_, IsWordCharacter) - rest_.begin();
       if (IsQuote(At(length)) && length <= 2 && rest_.find_first_not_of("rRbBfFuU") == length)
         return ReadString(length);
+      if (length > kMaxNameOrStringBytes) {
+        return source_.Refusal(position_,
+                               fmt::format("this name is past the limit of {} bytes", kMaxNameOrStringBytes));
+      }
       Emit(Token::kName, length);
     } else {
       return ReadOperator();

@@ -66,7 +66,8 @@ std::optional<Value> NumPyConstant(Context& context, std::string_view name) {
 std::optional<Value> SymbolAttribute(Context& context, const Symbol& symbol, std::string_view name) {
   if (symbol.name == kAnnotation.name) return kAnnotation;
   std::string path = fmt::format("{}.{}", symbol.name, name);
-  if (IsInLibrary(path) || IsClass(path)) return Symbol{context.Text(std::move(path))};
+  if (IsInLibrary(path) || IsClass(path) || (symbol.name == "np" && IsBuiltin(path)))
+    return Symbol{context.Text(std::move(path))};
   if (path == "bl.bfloat16") return ElementType{DType::kBfloat16};
   return symbol.name == "np" ? NumPyConstant(context, name) : std::nullopt;
 }

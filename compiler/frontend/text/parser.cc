@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/frontend/limits.h"
 #include "compiler/frontend/text/expression_parser.h"
 
 namespace bitlathe::frontend {
@@ -85,6 +86,8 @@ class StatementParser : public ExpressionParser {
     std::set<std::string_view> names;
     while (!At(")") && !AtEnd()) {
       const Position start = Peek().position;
+      if (names.size() == kMaxParameters)
+        Fail(start, fmt::format("a function may have at most {} parameters", kMaxParameters));
       if (At("**")) Fail(start, "`**` parameters are outside the Python subset");
       const bool gathers = Accept("*");
       // The markers `*` and `/` only restrict callers.
@@ -196,6 +199,8 @@ class StatementParser : public ExpressionParser {
       CheckTarget(*parts.back());
       parts.push_back(ParseExpressions());
     }
+    const bool is_docstring = parts.size() == 1 && parts.front()->kind == Expression::kLiteral;
+    if (is_docstring) return;
     Statement& statement = Add(block, is_augmented ? kAugmented : kAssign, start);
     statement.expressions = std::move(parts);
     if (is_augmented) statement.text = next.text.substr(0, next.text.size() - 1);
