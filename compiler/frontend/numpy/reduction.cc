@@ -51,16 +51,16 @@ DType Widened(DType dtype) {
 }
 
 // A sum widens narrow integers unless `dtype` or `out` gives it a type.
-DType AccumulatorType(const Call& call, Op combine) {
+DType AccumulatorType(const Call& call, Op combine, std::optional<DType> given) {
   const DType own = call.array("a").dtype();
-  if (const std::optional<DType> given = call.dtype()) return *given;
+  if (given) return *given;
   if (call.has("out")) return Promote(own, call.array("out").dtype());
   return combine == Op::kAdd ? Widened(own) : own;
 }
 
-StatusOr<Value> Reduce(Call& call, Op combine) {
+StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std::nullopt) {
   Builder& graph = call.graph;
-  const DType dtype = AccumulatorType(call, combine);
+  const DType dtype = AccumulatorType(call, combine, given);
   if (!Contains(Info(OnType(combine, dtype)).operand_types, dtype)) {
     return InvalidArgument("a bitwise reduction is not defined for {}", DTypeName(dtype));
   }
@@ -106,7 +106,7 @@ StatusOr<Value> PositionOfExtreme(Call& call, Op combine) {
 StatusOr<Value> CumulativeSum(Call& call) {
   Builder& graph = call.graph;
   const auto [x, axis] = call.AlongAxis("a");
-  const DType dtype = AccumulatorType(call, Op::kAdd);
+  const DType dtype = AccumulatorType(call, Op::kAdd, call.dtype());
   const NodeId terms = graph.Convert(graph.Convert(x, dtype), dtype == DType::kBool ? DType::kInt64 : dtype);
   return call.ResultOrOut(graph.Convert(graph.Scan(terms, axis), dtype), "unsafe");
 }
@@ -156,8 +156,7 @@ Family ReductionFamily() {
       "a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: "
       "any = None";
   constexpr std::string_view kExtreme =
-      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, initial: any = None, dtype: "
-      "dtype = None";
+      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, initial: any = None";
   constexpr std::string_view kOfUfunc =
       "a: array, axis: axes? = 0, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: any "
       "= None";
@@ -166,15 +165,17 @@ Family ReductionFamily() {
       "a: array, axis: axes? = 0, out: out = None, keepdims: bool = False";
   constexpr std::string_view kPosition =
       "a: array, axis: axis = None, out: out = None, keepdims: bool = False";
-  const auto reduce = [](Op combine) { return [combine](Call& call) { return Reduce(call, combine); }; };
+  const auto reduce = [](Op combine) {
+    return [combine](Call& call) { return Reduce(call, combine, call.dtype()); };
+  };
   const auto reduce_truth = [](Op combine) {
     return [combine](Call& call) { return ReduceTruth(call, combine); };
   };
   // clang-format off
   return {"Reductions", {
     {"np.sum .sum", kSum, reduce(Op::kAdd), "Bools and integers add in 64 bits unless `dtype` is given, and wrap. Floats add in one fixed order."},
-    {"np.min np.amin .min", kExtreme, reduce(Op::kMin), "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
-    {"np.max np.amax .max", kExtreme, reduce(Op::kMax), "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
+    {"np.min np.amin .min", kExtreme, [](Call& c) { return Reduce(c, Op::kMin); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
+    {"np.max np.amax .max", kExtreme, [](Call& c) { return Reduce(c, Op::kMax); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
     {"np.any .any", kTruth, reduce_truth(Op::kOr), "False for an empty axis."},
     {"np.all .all", kTruth, reduce_truth(Op::kAnd), "True for an empty axis."},
     {"np.count_nonzero", "a: array, axis: axes = None, keepdims: bool = False", CountNonzero, "Gives `int64`. NaN counts, and -0 does not."},

@@ -26,7 +26,7 @@ Result Range(Context& context, const Values& arguments) {
   BITLATHE_TRY(context.Spend(count));
   Values items;
   for (int64_t i = 0; i < count; ++i) items.emplace_back(Int(start + step * i));
-  return context.Tuple(std::move(items));
+  return context.List(std::move(items));  // As an index, a tuple would name several axes.
 }
 
 Result Length(Context& /*context*/, const Values& arguments) {
