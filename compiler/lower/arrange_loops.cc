@@ -16,6 +16,9 @@ constexpr int64_t kLongestGroup = 32;
 constexpr int64_t kMaxStoreStreams = 16;
 // How much of a row one tile reads.
 constexpr int64_t kTileBytes = 32;
+constexpr int kStencilRows = 4;
+constexpr double kWorthwhileSharing = 0.7;
+constexpr int kLargestStencil = 400;
 // From this many adjacent totals on, they fill vectors by themselves.
 constexpr int kWideGroup = 8;
 
@@ -144,9 +147,35 @@ void ReadAlongTheGrain(ExprPool* exprs, Nest* nest) {
     Permute(exprs, nest, order);
     nest->tiled_loop = static_cast<int>(order.size()) - 2;
     nest->tile = static_cast<int>(tile);
+    nest->transposes = true;
     nest->Replicate(exprs, *nest->tiled_loop, nest->tile);
     return;
   }
+}
+
+// A stencil computes much of one row again for the next. Several rows in one body share that.
+void ShareWorkBetweenRows(ExprPool* exprs, Nest* nest) {
+  const int rows = static_cast<int>(nest->loops.size()) - 2;
+  if (nest->tiled_loop || rows < 0 || nest->loops[rows].extent < kStencilRows ||
+      nest->stores.size() > kStencilRows)
+    return;
+  absl::flat_hash_set<std::pair<int64_t, Affine>> loads;
+  for (ExprId id : nest->Body(*exprs)) {
+    if ((*exprs)[id].kind == Expr::Kind::kLoad) loads.emplace((*exprs)[id].immediate, (*exprs)[id].address);
+  }
+  const auto is_read_in_next_row = [&](const std::pair<int64_t, Affine>& load) {
+    const int64_t stride = load.second.coefficient(rows);
+    return stride != 0 && loads.contains(std::pair(load.first, load.second + stride));
+  };
+  if (std::ranges::none_of(loads, is_read_in_next_row)) return;
+
+  Nest tiled = *nest;
+  tiled.Replicate(exprs, rows, kStencilRows);
+  const auto size = [&](const Nest& of) { return static_cast<double>(of.Body(*exprs).size()); };
+  if (size(tiled) > kStencilRows * size(*nest) * kWorthwhileSharing || size(tiled) > kLargestStencil) return;
+  tiled.tiled_loop = rows;
+  tiled.tile = kStencilRows;
+  *nest = std::move(tiled);
 }
 
 bool VectorizesReducedLoop(const ExprPool& exprs, const Nest& nest) {
@@ -193,7 +222,10 @@ bool UnrollGroup(ExprPool* exprs, Nest* nest) {
 }
 
 void ChooseVectorLoop(ExprPool* exprs, Nest* nest) {
-  if (IsMap(*nest)) ReadAlongTheGrain(exprs, nest);
+  if (IsMap(*nest)) {
+    ReadAlongTheGrain(exprs, nest);
+    ShareWorkBetweenRows(exprs, nest);
+  }
   if (VectorizesReducedLoop(*exprs, *nest)) {
     nest->vector_loop = static_cast<int>(nest->loops.size()) - 1;
     return;

@@ -109,6 +109,10 @@ ExprId ExprPool::Size(int64_t value, DType dtype) {
 
 ExprId ExprPool::Apply(Op op, DType dtype, ExprIds operands) {
   if ((op == Op::kCast || op == Op::kBitcast) && exprs_[operands[0]].dtype == dtype) return operands[0];
+  // Processors convert only from 32 bits, and a widening that stands alone can join its load.
+  const DType from = exprs_[operands[0]].dtype;
+  if (op == Op::kCast && IsFloat(dtype) && IsInteger(from) && ByteSize(from) < 4)
+    operands[0] = Cast(operands[0], DType::kInt32);
   return Add({.kind = Kind::kOp, .dtype = dtype, .op = op, .operands = std::move(operands)});
 }
 

@@ -12,6 +12,8 @@ using Kind = Expr::Kind;
 
 // Every extent from here up gets the same kernel.
 constexpr int64_t kLongestStep = 64;
+// Bounds the size of a block, and so of the code.
+constexpr int64_t kMaxStoredLanes = 512;
 // A reduced row up to this long is part of the structure, as the length of an embedding is.
 constexpr int64_t kLongestBakedExtent = 256;
 // Accesses further apart than this get separate pointers, since their distance follows from shapes.
@@ -47,15 +49,16 @@ class Extractor {
       launch_.extents.push_back(extent);
     }
     if (nest_.tiled_loop) kernel_.loops[*nest_.tiled_loop].step = nest_.tile;
-    launch_.transposed_loop = nest_.tiled_loop;
+    launch_.transposes = nest_.transposes;
 
     kernel_.vector_loop = nest_.vector_loop;
     Kernel::Loop& vector = kernel_.loops[nest_.vector_loop];
     const int64_t extent = launch_.extents[nest_.vector_loop];
     if (vector.reduced && extent <= kLongestBakedExtent && nest_.loops.size() > 1)
       vector.baked_extent = extent;
-    vector.step = static_cast<int>(
-        std::bit_floor<uint64_t>(vector.baked_extent.value_or(std::min(extent, kLongestStep))));
+    const int64_t longest =
+        std::min(vector.baked_extent.value_or(kLongestStep), kMaxStoredLanes / std::ssize(nest_.stores));
+    vector.step = static_cast<int>(std::bit_floor<uint64_t>(std::min(extent, longest)));
   }
 
   // Accesses can share a stream if they differ by a constant. Run-time indices that vary from lane to

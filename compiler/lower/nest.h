@@ -22,6 +22,7 @@ struct Nest {
   int vector_loop = 0;
   std::optional<int> tiled_loop;
   int tile = 1;  // The body covers this many iterations of the tiled loop.
+  bool transposes = false;
 
   // Whether the reduced loops must run in their order: float sums and scans.
   bool IsOrdered(const ExprPool& exprs) const;

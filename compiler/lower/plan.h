@@ -36,8 +36,7 @@ struct Launch {
   std::vector<Stream> streams;
   std::vector<int64_t> parameters;
   std::vector<int> checks;  // Positions in Plan::checks.
-  // The loop that the kernel transposes with its vector loop, which then wants walking in tiles.
-  std::optional<int> transposed_loop;
+  bool transposes = false;  // It reads a little of each row, and so wants walking in bands.
 };
 
 struct TopKStep {

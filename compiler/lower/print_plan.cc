@@ -67,7 +67,8 @@ std::string PrintLaunch(const Plan& plan, const Launch& launch) {
   for (int loop = 0; loop < kernel.loop_count(); ++loop) {
     text += fmt::format("{} i{} < {}", loop == 0 ? " for" : ",", loop, launch.extents[loop]);
     if (kernel.loops[loop].reduced) text += " (reduced)";
-    if (loop == launch.transposed_loop) text += fmt::format(" (tiles of {})", kernel.loops[loop].step);
+    if (loop != kernel.vector_loop && kernel.loops[loop].step > 1)
+      text += fmt::format(" (tiles of {})", kernel.loops[loop].step);
     if (loop == kernel.vector_loop) text += " (vector)";
   }
   text += '\n';

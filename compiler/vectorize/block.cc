@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <numeric>
 
 #include "compiler/vectorize/bundler.h"
+#include "compiler/vectorize/lane_sums.h"
 #include "compiler/vectorize/shuffle_networks.h"
 
 namespace bitlathe {
@@ -177,8 +177,9 @@ class BlockVectorizer {
     const DType type = body_[output.place].dtype;
     const auto terms = static_cast<int>(output.values.size()) * step_;
     const int whole_vectors = 1 << std::countr_zero<unsigned>(order_ == LaneOrder::kOutput ? terms : step_);
-    const bool sums_bytes = combine == Op::kAdd && whole_vectors >= kSectionBytes && TakeBytes(output.values);
-    const int count = std::min(whole_vectors, sums_bytes ? builder_.target().register_bytes : natural_lanes_);
+    const bool widens = combine == Op::kAdd && whole_vectors >= kSectionBytes && TakeNarrow(output.values);
+    const int register_lanes = builder_.target().register_bytes / ByteSize(body_[output.values[0]].dtype);
+    const int count = std::min(whole_vectors, widens ? register_lanes : natural_lanes_);
 
     std::vector<InstId> vectors;
     const auto members = static_cast<int>(output.values.size());
@@ -190,62 +191,40 @@ class BlockVectorizer {
       }
       vectors.push_back(WithoutOverlap(bundle, combine));
     }
-    if (sums_bytes) vectors = SumBytes(vectors, LargestByte(output.values));
-
-    const InstId block = CombineAll(combine, std::move(vectors));
+    const InstId block =
+        widens ? WideningSum(builder_, std::move(vectors), Largest(output.values), ByteSize(type))
+               : CombineVectors(builder_, combine, std::move(vectors));
     Accumulate(combine, block, ReductionStart(combine, builder_.dtype(block)));
-    InstId total = LastTotal();
-    for (int half = builder_.lanes(total) / 2; half > 0; half /= 2) {
-      total = builder_.Apply(combine, {builder_.Slice(total, 0, half), builder_.Slice(total, half, half)});
-    }
-    AddStore(bundler_.AddressOf({output.place, 0}), builder_.Cast(total, type),
-             builder_.innermost_depth() + 1);
+    const InstId total = builder_.Cast(CombineLanes(builder_, combine, LastTotal()), type);
+    AddStore(bundler_.AddressOf({output.place, 0}), total, builder_.innermost_depth() + 1);
   }
 
-  // If every value widens a byte or a bool, replaces it by that as a uint8.
-  bool TakeBytes(std::vector<ExprId>& values) {
-    const auto widens_a_byte = [&](ExprId id) {
-      if (!body_[id].Is(Op::kCast)) return false;
-      const DType from = body_[body_[id].operands[0]].dtype;
-      return from == DType::kUint8 || from == DType::kBool;
+  // If all values widen one type of integer or bool, replaces them by the narrow values.
+  bool TakeNarrow(std::vector<ExprId>& values) {
+    if (!body_[values[0]].Is(Op::kCast)) return false;
+    const DType narrow = body_[body_[values[0]].operands[0]].dtype;
+    const auto widens = [&](ExprId id) {
+      return body_[id].Is(Op::kCast) && body_[body_[id].operands[0]].dtype == narrow;
     };
-    if (!std::ranges::all_of(values, widens_a_byte)) return false;
+    if (IsFloat(narrow) || ByteSize(narrow) >= ByteSize(body_[values[0]].dtype) ||
+        !std::ranges::all_of(values, widens))
+      return false;
     for (ExprId& value : values) {
       value = body_[value].operands[0];
-      if (body_[value].dtype == DType::kBool) value = body_.Apply(Op::kCast, DType::kUint8, {value});
+      if (narrow == DType::kBool) value = body_.Apply(Op::kCast, DType::kUint8, {value});
     }
     return true;
   }
 
-  int LargestByte(std::span<const ExprId> values) const {
-    int largest = 1;
+  Bits Largest(std::span<const ExprId> values) const {
+    Bits largest = 1;
     for (ExprId id : values) {
       const Expr& expr = body_[id];
+      if (IsSigned(expr.dtype)) return AllOnes(expr.dtype);
       if (expr.Is(Op::kCast) && body_[expr.operands[0]].dtype == DType::kBool) continue;
-      largest = std::max(largest, expr.Is(Op::kPopcount) ? 8 : 255);
+      largest = std::max(largest, expr.Is(Op::kPopcount) ? BitWidth(expr.dtype) : AllOnes(expr.dtype));
     }
     return largest;
-  }
-
-  // Adds as bytes for as long as that cannot overflow, and then widens.
-  std::vector<InstId> SumBytes(std::span<const InstId> vectors, int largest) {
-    std::vector<InstId> sums;
-    for (size_t batch = 0; !vectors.empty(); vectors = vectors.subspan(batch)) {
-      batch = std::min<size_t>(255 / largest, vectors.size());
-      const InstId bytes = CombineAll(Op::kAdd, {vectors.begin(), vectors.begin() + static_cast<int>(batch)});
-      sums.push_back(builder_.Add({.kind = Inst::Kind::kSumBytes,
-                                   .dtype = DType::kUint64,
-                                   .lanes = builder_.lanes(bytes) / 8,
-                                   .operands = {bytes}}));
-    }
-    return sums;
-  }
-
-  InstId CombineAll(Op combine, std::vector<InstId> vectors) {
-    for (size_t next = 0; next + 1 < vectors.size(); next += 2) {
-      vectors.push_back(builder_.Apply(combine, {vectors[next], vectors[next + 1]}));
-    }
-    return vectors.back();
   }
 
   // A sum or an exclusive or must not count the iterations that the last block repeats.
@@ -272,12 +251,7 @@ class BlockVectorizer {
     InstId carry = AccumulatorState(Inst::Kind::kAccumulator, zero, 0);
     for (int first = 0; first < step_; first += count) {
       const auto [plane, lane] = InPlane(output.values[0], first, count);
-      InstId sums = builder_.Slice(plane, lane, count);
-      for (int distance = 1; distance < count; distance *= 2) {
-        std::vector<int64_t> shifted(count);
-        std::iota(shifted.begin(), shifted.end(), count - distance);
-        sums = builder_.Apply(Op::kAdd, {sums, builder_.Shuffle(zero, sums, std::move(shifted))});
-      }
+      const InstId sums = PrefixSum(builder_, builder_.Slice(plane, lane, count));
       AddStore(bundler_.AddressOf({output.place, first}), builder_.Apply(Op::kAdd, {sums, carry}),
                builder_.innermost_depth());
       carry =

@@ -61,6 +61,7 @@ InstId Bundler::BuildNew(const Bundle& bundle) {
   const bool is_splat = distinct.lanes.size() == 1 && bundle.size() > 1;
   if (!is_splat) {
     if (const std::optional<InstId> loaded = TryLoad(bundle)) return *loaded;
+    if (const std::optional<InstId> shuffled = TryByteShuffle(bundle)) return *shuffled;
   }
   // Repeated lanes are computed once if that takes fewer registers.
   const bool spans_registers = bundle.size() * ByteSize(type) > builder_.target().register_bytes;

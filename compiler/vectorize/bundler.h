@@ -50,6 +50,7 @@ class Bundler {
   InstId BuildIndex(const Bundle& bundle);
 
   std::optional<InstId> TryLoad(const Bundle& bundle);
+  std::optional<InstId> TryByteShuffle(const Bundle& bundle);
   std::optional<InstId> TryLookup(const Bundle& bundle);
   InstId BuildGather(const Bundle& bundle);
   InstId RunTimeOffset(Lane access, std::span<const InstId> indices);

@@ -50,6 +50,21 @@ std::optional<InstId> Bundler::TryLoad(const Bundle& bundle) {
   return builder_.Cast(ShuffleLoad(builder_, addresses, InMemory(stored.value()), InMemory(type)), type);
 }
 
+std::optional<InstId> Bundler::TryByteShuffle(const Bundle& bundle) {
+  const auto bytes_of = [&](const Lane& lane) -> const ByteSources& { return body_.BytesOf(lane.expr); };
+  if (std::ranges::any_of(bundle, &ByteSources::empty, bytes_of)) return std::nullopt;
+  if (bundle.size() == 1 || std::ranges::none_of(bundle, IsRearranged, bytes_of)) return std::nullopt;
+  std::vector<std::optional<Address>> addresses;
+  for (const Lane& lane : bundle) {
+    for (const std::optional<ByteSource>& source : bytes_of(lane)) {
+      std::optional<Address>& address = addresses.emplace_back();
+      if (source) address.emplace(AddressOf({source->load, lane.iteration})).offset += source->byte;
+    }
+  }
+  return builder_.Bitcast(ShuffleLoad(builder_, addresses, DType::kUint8, DType::kUint8),
+                          body_[bundle[0].expr].dtype);
+}
+
 // A small table becomes one byte shuffle for each byte of its entries.
 std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
   const Expr& first = body_[bundle[0].expr];

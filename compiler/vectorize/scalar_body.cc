@@ -34,6 +34,7 @@ ExprId ScalarBody::Add(const Expr& expr) {
   }
   facts.signature = SignatureOf(id);
   facts_.push_back(facts);
+  bytes_.push_back(IsGather(id) ? ByteSources{} : FindByteSources(exprs_, id, bytes_));
   return id;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/lower/kernel.h"
+#include "compiler/vectorize/byte_sources.h"
 
 namespace bitlathe {
 
@@ -32,6 +33,8 @@ class ScalarBody {
   // The load that this is, or that this zero-extends, unless it is a gather.
   std::optional<ExprId> PlainLoad(ExprId id) const;
 
+  const ByteSources& BytesOf(ExprId id) const { return bytes_[id]; }
+
   // How alike two expressions are near their roots.
   int Likeness(ExprId a, ExprId b, int levels = 3) const;
 
@@ -52,6 +55,7 @@ class ScalarBody {
   const Kernel& kernel_;
   std::deque<Expr> exprs_;
   std::vector<Facts> facts_;
+  std::vector<ByteSources> bytes_;
   absl::flat_hash_map<Expr, ExprId> added_;
   absl::flat_hash_map<std::tuple<Expr::Kind, Op, DType, int64_t, size_t>, int> signatures_;
   int narrowest_ = 8;

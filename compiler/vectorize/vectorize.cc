@@ -1,7 +1,7 @@
 #include "compiler/vectorize/vectorize.h"
 
 #include <algorithm>
-#include <limits>
+#include <tuple>
 
 #include "compiler/vectorize/block.h"
 #include "compiler/vectorize/cost.h"
@@ -10,14 +10,23 @@ namespace bitlathe {
 namespace {
 
 // Bounds the size of the code, and so the time to compile it.
-constexpr int64_t kMaxStoredLanes = 512;
 constexpr int64_t kMaxScalarsInABlock = 40'000;
 
 constexpr double kLoopCost = 2;
 // A reduced loop inside the vector loop jumps from row to row, and wants whole cache lines of each.
 constexpr double kRowJumpCost = 12;
-// A longer step is more code, so it has to be this much cheaper.
-constexpr double kWorthwhileGain = 0.93;
+// A longer step is more code to compile, so the shortest that comes this close to the best wins.
+constexpr double kTolerance = 1.1;
+
+struct Candidate {
+  double cost;
+  VectorProgram program;
+};
+
+int64_t LongestStep(const Kernel& kernel) {
+  const int64_t affordable = kMaxScalarsInABlock / std::ssize(kernel.exprs);
+  return std::clamp<int64_t>(affordable, 1, kernel.loops[kernel.vector_loop].step);
+}
 
 double CostForEachIteration(const Kernel& kernel, const VectorProgram& program, const VectorTarget& target) {
   const Kernel::Loop& loop = kernel.loops[kernel.vector_loop];
@@ -33,24 +42,20 @@ double CostForEachIteration(const Kernel& kernel, const VectorProgram& program, 
 
 VectorProgram Vectorize(const Kernel& kernel, const VectorTarget& target) {
   ScalarBody body(kernel);
-  VectorProgram best;
-  double best_cost = std::numeric_limits<double>::infinity();
-  for (int step = 1; step <= kernel.loops[kernel.vector_loop].step; step *= 2) {
-    if (step > 1 && (step * std::ssize(kernel.stores) > kMaxStoredLanes ||
-                     step * std::ssize(kernel.exprs) > kMaxScalarsInABlock)) {
-      break;
-    }
+  std::vector<Candidate> candidates;
+  for (int step = 1; step <= LongestStep(kernel); step *= 2) {
     for (LaneOrder order : {LaneOrder::kOutput, LaneOrder::kPlanes}) {
       if (order == LaneOrder::kPlanes && step == 1) continue;
       VectorProgram program = VectorizeBlock(kernel, body, target, step, order);
-      const double cost = CostForEachIteration(kernel, program, target);
-      if (cost >= best_cost * (step == best.step ? 1 : kWorthwhileGain)) continue;
-      best = std::move(program);
-      best.strategy = order == LaneOrder::kOutput ? "lanes in output order" : "one vector for each plane";
-      best_cost = cost;
+      program.strategy = order == LaneOrder::kOutput ? "lanes in output order" : "one vector for each plane";
+      candidates.push_back({CostForEachIteration(kernel, program, target), std::move(program)});
     }
   }
-  return best;
+  const double least = std::ranges::min_element(candidates, {}, &Candidate::cost)->cost;
+  const auto preference = [&](const Candidate& candidate) {
+    return std::tuple(candidate.cost > least * kTolerance, candidate.program.step, candidate.cost);
+  };
+  return std::move(std::ranges::min_element(candidates, {}, preference)->program);
 }
 
 }  // namespace bitlathe

@@ -15,7 +15,7 @@ KernelCall::KernelCall(const Kernel& kernel, const Launch& launch, KernelFunctio
                        std::span<std::byte* const> buffers)
     : kernel_(&kernel),
       function_(function),
-      transposes_(launch.transposed_loop.has_value()),
+      transposes_(launch.transposes),
       arguments_(launch.extents.begin(), launch.extents.end()) {
   for (const auto& [buffer, start, strides] : launch.streams) {
     arguments_.push_back(start +
@@ -36,10 +36,9 @@ KernelCall KernelCall::Piece(int loop, int64_t piece, int64_t pieces) const {
     return (steps / pieces * index + std::min(index, steps % pieces)) * kernel_->loops[loop].step;
   };
   KernelCall call = *this;
-  call.arguments_[kernel_->ExtentSlot(loop)] = boundary(piece + 1) - boundary(piece);
+  call.extent(loop) = boundary(piece + 1) - boundary(piece);
   for (int stream = 0; stream < kernel_->streams.size(); ++stream) {
-    call.arguments_[kernel_->StartSlot(stream)] +=
-        boundary(piece) * arguments_[kernel_->StrideSlot(stream, loop)];
+    call.start(stream) += boundary(piece) * stride(stream, loop);
   }
   return call;
 }
@@ -52,11 +51,6 @@ std::optional<KernelFault> KernelCall::Run() const {
       return fault;
   }
   return std::nullopt;
-}
-
-std::optional<KernelFault> KernelCall::Invoke() const {
-  KernelFault fault{};
-  return function_(arguments_.data(), &fault) ? std::nullopt : std::optional(fault);
 }
 
 }  // namespace bitlathe

@@ -14,17 +14,24 @@ class KernelCall {
              std::span<std::byte* const> buffers);
 
   const Kernel& kernel() const { return *kernel_; }
+  int64_t extent(int loop) const { return arguments_[kernel_->ExtentSlot(loop)]; }
+  int64_t& extent(int loop) { return arguments_[kernel_->ExtentSlot(loop)]; }
+  int64_t start(int stream) const { return arguments_[kernel_->StartSlot(stream)]; }
+  int64_t& start(int stream) { return arguments_[kernel_->StartSlot(stream)]; }
+  int64_t stride(int stream, int loop) const { return arguments_[kernel_->StrideSlot(stream, loop)]; }
 
   // A piece of a loop is at least one step long, so its overlapping last block stays within it.
   int64_t MostPieces(int loop) const;
   KernelCall Piece(int loop, int64_t piece, int64_t pieces) const;
 
+  // Invokes the kernel, in bands if it transposes.
   std::optional<KernelFault> Run() const;
+  std::optional<KernelFault> Invoke() const {
+    KernelFault fault{};
+    return function_(arguments_.data(), &fault) ? std::nullopt : std::optional(fault);
+  }
 
  private:
-  int64_t extent(int loop) const { return arguments_[kernel_->ExtentSlot(loop)]; }
-  std::optional<KernelFault> Invoke() const;
-
   const Kernel* kernel_;
   KernelFunction function_;
   bool transposes_;

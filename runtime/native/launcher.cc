@@ -9,6 +9,7 @@
 
 #include "runtime/native/kernel_call.h"
 #include "runtime/native/partial_totals.h"
+#include "runtime/native/streamed_run.h"
 
 namespace bitlathe {
 namespace {
@@ -60,9 +61,11 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
                                          std::span<std::byte* const> buffers) {
   const Kernel& kernel = plan.kernels[launch.kernel].kernel;
   const KernelCall whole(kernel, launch, function, buffers);
+  const bool streams = SuitsStreaming(kernel, launch);
+  const auto run = [&](const KernelCall& call) { return streams ? RunStreamed(call) : call.Run(); };
   const auto wanted = static_cast<int64_t>(std::min(
       WorkOf(kernel, launch) / kLeastPieceWork, static_cast<double>(pool_->threads * kPiecesForEachThread)));
-  if (pool_->threads == 1 || wanted < 2) return whole.Run();
+  if (pool_->threads == 1 || wanted < 2) return run(whole);
 
   Split split = BestSplit(whole, false, wanted);
   std::optional<PartialTotals> partials;
@@ -72,13 +75,13 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
       partials.emplace(plan, launch, buffers, split.pieces);
     }
   }
-  if (split.pieces == 1) return whole.Run();
+  if (split.pieces == 1) return run(whole);
 
   std::vector<std::optional<KernelFault>> faults(split.pieces);
   const auto run_piece = [&](int64_t piece) {
     const KernelCall call =
         partials ? KernelCall(kernel, launch, function, partials->BuffersFor(piece)) : whole;
-    faults[piece] = call.Piece(split.loop, piece, split.pieces).Run();
+    faults[piece] = run(call.Piece(split.loop, piece, split.pieces));
   };
   pool_->arena.execute(
       [&] { tbb::parallel_for(int64_t{0}, split.pieces, run_piece, tbb::simple_partitioner()); });

@@ -1,0 +1,24 @@
+// Combines lanes with each other, for reductions and scans along the vector loop.
+#pragma once
+
+#include <vector>
+
+#include "compiler/vectorize/vector_builder.h"
+
+namespace bitlathe {
+
+// Lane by lane, as a tree.
+InstId CombineVectors(VectorBuilder& builder, Op combine, std::vector<InstId> vectors);
+
+// All lanes into one.
+InstId CombineLanes(VectorBuilder& builder, Op combine, InstId vector);
+
+// One vector, of elements with at least `bytes` bytes, whose lanes add up to the sum of all these
+// narrower ones. Neighbours are added as they widen, so the data never grows and needs no shuffle.
+// No element is above `largest`.
+InstId WideningSum(VectorBuilder& builder, std::vector<InstId> vectors, Bits largest, int bytes);
+
+// Each lane plus all those before it.
+InstId PrefixSum(VectorBuilder& builder, InstId vector);
+
+}  // namespace bitlathe
