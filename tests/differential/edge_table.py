@@ -90,6 +90,8 @@ def apply(ufunc, method, inputs, options):
         if is_float(total) and method == "reduce":
             return float_sum(terms, total, others)
         return getattr(ufunc, method)(terms, **options)
+    if ufunc in (np.logical_and, np.logical_or, np.logical_xor):
+        inputs = [comparable(value) if has_bfloat16([value]) else value for value in inputs]
     if has_bfloat16(inputs):
         inputs = promote_bfloat16(inputs) if dtype is None or not is_float(dtype) else inputs
         if dtype is None and inputs[0].dtype == BFLOAT16:

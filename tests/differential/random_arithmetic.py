@@ -1,10 +1,26 @@
 """Random statements that compute. Each function adds a few to a draft."""
 
+import re
+
 import numpy as np
 
 from tests.differential.data import INTEGERS, spelled
 
 COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]
+
+# x and y are arrays, m and n literals, s and t shift counts, T and U types, and C a comparison.
+ON_BITS = """
+    (x << s) >> s; (x >> s) << s; (x << s) >> t; (x << s) << t; (x >> s) >> t; (x << s) | (x >> t)
+    ((x >> s) & m) << t; (x & m) >> s; (x & m) | (x & n); (x | m) & n; (x ^ m) ^ n; ((x << s) | y) & m
+    x & (x | y); x | (x & y); x & ~x; ~x & ~y; (x ^ y) ^ x; (x ^ y) C 0; -(x & 1) ^ (x >> 1)
+    (x & m) C n; (x & m) // n; (x & m) % n; (x & m) + (y & n); np.minimum(x & m, n); abs(x >> s)
+    (x & m).astype(T) + (y & n); (x >> s).astype(T).astype(U); (x.astype(T) * x.astype(T)) >> s
+"""
+ON_NUMBERS = """
+    (x + m) - n; m - (x + n); x * m * n; (x + y) - y; x - x; 0 - x; x + -y; x * 0; x + 0; abs(-x)
+    x C x; ~(x C y); ~(x C m); x - y C 0; x + m C n; np.where(x C y, x, y); np.where(x C m, 1, 0)
+    np.maximum(np.maximum(x, m), n); x.astype(T).astype(U); x.astype(T) C m; (x.astype(T) + y).astype(U)
+"""
 
 
 def bitwise(d):
@@ -84,30 +100,13 @@ def cast(d):
 
 
 def identity(d):
-    """Expressions that tempt the simplifier, some of them wrongly."""
-    x = d.operand("iu")
-    forms = ["(x << s) >> t", "(x >> s) << t", "(x << s) << t", "(x >> s) >> t", "((x >> s) & m) << t"]
-    forms += ["(x & m) | (x & n)", "(x | m) & n", "(x ^ m) ^ n", "(x + m) - n", "x * m * n", "x & (x | y)"]
-    forms += [
-        "x | (x & y)",
-        "x & ~x",
-        "(x ^ y) ^ x",
-        "(x + y) - y",
-        "(x & m) < n",
-        "(x & m) // n",
-        "(x & m) % n",
-    ]
-    forms += ["(x << s) | (x >> t)", "(x & m).astype(T) + (y & n)", "(x >> s).astype(T).astype(U)"]
-    forms += [
-        "np.minimum(x & m, n)",
-        "abs(x >> s)",
-        "(x.astype(T) * x.astype(T)) >> s",
-        "-(x & 1) ^ (x >> 1)",
-    ]
+    """An expression that tempts the simplifier, rightly or not."""
+    x = d.operand(d.pick("iu", "iu", "iuf"))
     parts = {"x": x, "y": d.like(x), "s": d.randint(0, x.bits), "t": d.randint(0, x.bits)}
     parts |= {"m": f"({d.number(x.dtype)})", "n": f"({d.number(x.dtype)})"}
-    parts |= {"T": spelled(d.any_type()), "U": spelled(d.any_type())}
-    d.let(d.fill(d.choice(forms), parts))
+    parts |= {"T": spelled(d.any_type()), "U": spelled(d.any_type()), "C": d.choice(COMPARISONS)}
+    forms = ON_NUMBERS if x.kind == "f" or d.chance(0.35) else ON_BITS
+    d.let(d.fill(d.choice(re.split(r"\s*[;\n]\s*", forms.strip())), parts))
 
 
 def counting(d):
@@ -159,7 +158,7 @@ WEIGHTS = {
     comparison: 3,
     select: 3,
     cast: 9,
-    identity: 6,
+    identity: 12,
     counting: 2,
     reduction: 7,
     running_sum: 1.5,

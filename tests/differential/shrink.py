@@ -19,7 +19,7 @@ def values_of(case):
             exec(text, scope)
         except oracle.REFUSALS:
             break
-        values[name] = np.array(scope[name], order="C")
+        values[name] = scope[name]
     return values
 
 
@@ -32,7 +32,7 @@ def fewer_statements(case):
     for name, value in reversed(values_of(case).items()):
         if name not in case.outputs:
             rest = {other: text for other, text in case.statements.items() if other != name}
-            yield Case(case.inputs | {name: value}, rest, case.outputs)
+            yield Case(case.inputs | {name: np.array(value, order="C")}, rest, case.outputs)
 
 
 def simpler_statements(case):
@@ -66,11 +66,14 @@ def cut(array, extent, smaller):
 
 
 def is_decided(case):
-    """Whether NumPy says what the case must give."""
+    """Whether every variable is an ordinary array, and NumPy says what the case must give."""
+    edge_table.caveats.clear()
     try:
-        return edge_table.NAN_BITS not in oracle.evaluate(case.source, case.inputs).caveats
+        values = values_of(case).values()
     except (NameError, AttributeError):
         return False
+    arrays = all(isinstance(value, np.ndarray) and value.dtype.isnative for value in values)
+    return arrays and edge_table.NAN_BITS not in edge_table.caveats
 
 
 def shrink(case, still_fails, max_attempts=400):

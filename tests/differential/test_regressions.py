@@ -1,0 +1,20 @@
+"""Small programs on which an engine was once wrong."""
+
+import pytest
+
+from tests.differential.driver import EVERY_RUN
+from tests.differential.tables import inputs_for
+
+# A program's body, and the layout of x.
+PROGRAMS = [
+    # LLVM reverses the lanes of a mask along with its bits.
+    ("np.packbits(x > 9)", "uint8[2, 8]"),
+    ("np.packbits(x > 8, axis=-1)", "int8[3, 3]"),
+    ("bl.reverse_bits(np.packbits(x > 0, bitorder='little').view(np.uint16))", "int8[32]"),
+]
+
+
+@pytest.mark.parametrize(("body", "layout"), PROGRAMS)
+def test_regression(checker, body, layout):
+    checker.check(body, inputs_for(body, {"x": layout}), EVERY_RUN)
+    checker.assert_agreed()
