@@ -31,6 +31,7 @@ void AddLimits(CLI::App& app, ServerOptions& options) {
       ->check(CLI::Range(1e-3, 1e9).description(""));
   add("--max-programs", options.engine.max_programs, "Programs remembered by id")->check(count);
   add("--max-kernels", options.engine.native.max_cached_kernels, "Kernels kept loaded")->check(count);
+  add_size("--max-cache-bytes", options.engine.native.max_disk_bytes, "Of the files in --cache-dir");
   app.footer("BYTES may have a unit, such as 512MiB.");
 }
 

@@ -52,7 +52,11 @@ StatusOr<std::unique_ptr<RegionListener>> RegionListener::Start(const std::vecto
 
 RegionListener::~RegionListener() {
   if (thread_.joinable()) eventfd_write(stop_event_.get(), 1);
-  for (const std::string& path : files_) unlink(path.c_str());
+  RemoveFiles();
+}
+
+void RegionListener::RemoveFiles() {
+  for (const std::string& path : std::exchange(files_, {})) unlink(path.c_str());
 }
 
 void RegionListener::Serve() {

@@ -18,6 +18,9 @@ class RegionListener {
                                                          RegionTable* table);
   ~RegionListener();
 
+  // No new client can find it after this, and those that have keep their regions.
+  void RemoveFiles();
+
  private:
   struct Peer {
     wire::Descriptor socket;

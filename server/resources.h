@@ -17,6 +17,7 @@ struct Resources {
   RegionTable regions;
   int64_t max_input_bytes;  // Of one request's chunks.
   std::string shared_memory_socket;
+  std::atomic<int64_t> calls_in_flight = 0;
   std::atomic<int64_t> bytes_received = 0;
   std::atomic<int64_t> bytes_sent = 0;
 };

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <absl/strings/escaping.h>
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
@@ -10,8 +11,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 #include <utility>
 
+#include "proto/wire/grpc_types.h"
 #include "proto/wire/messages.h"
 #include "server/listen_address.h"
 #include "server/region_listener.h"
@@ -23,6 +26,8 @@ namespace {
 
 // gRPC starts a thread when none is left polling, and by default ends it after the call.
 constexpr int kMaxIdleThreads = 8;
+
+constexpr auto kDrainPeriod = std::chrono::milliseconds(25);
 
 bool IsUnix(const std::string& address) { return wire::UnixPath(address).has_value(); }
 
@@ -83,6 +88,7 @@ void Server::ListenForRegions() {
 }
 
 Status Server::Listen() {
+  wire::KeepGrpcRunning();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -109,9 +115,18 @@ Status Server::Listen() {
 Server::~Server() {
   if (parts_->grpc == nullptr) return;
   parts_->grpc->GetHealthCheckService()->Shutdown();
+  // gRPC's socket goes now, and a new server may take both paths while this one drains.
+  if (parts_->region_listener != nullptr) parts_->region_listener->RemoveFiles();
   const std::chrono::duration<double> drain(parts_->options.drain_seconds);
-  parts_->grpc->Shutdown(std::chrono::system_clock::now() +
-                         std::chrono::ceil<std::chrono::milliseconds>(drain));
+  const auto deadline =
+      std::chrono::system_clock::now() + std::chrono::ceil<std::chrono::milliseconds>(drain);
+  const std::jthread shutdown([&] { parts_->grpc->Shutdown(deadline); });
+  // Shutdown also waits for idle clients to hang up, which they do only when they next make a call.
+  for (int quiet_periods = 0; quiet_periods < 2;) {
+    std::this_thread::sleep_for(kDrainPeriod);
+    quiet_periods = parts_->resources->calls_in_flight == 0 ? quiet_periods + 1 : 0;
+  }
+  grpc_server_cancel_all_calls(parts_->grpc->c_server());
 }
 
 const std::vector<std::string>& Server::addresses() const { return parts_->options.listen; }

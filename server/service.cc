@@ -80,6 +80,27 @@ class ServerStream : public wire::Stream {
   Resources& resources_;
 };
 
+// Counts a call as in flight until its reply has been sent, which is after our own handler returns.
+template <typename Handler>
+class Counted : public grpc::internal::MethodHandler {
+ public:
+  Counted(Handler handler, std::atomic<int64_t>& count) : handler_(std::move(handler)), count_(count) {}
+
+  void RunHandler(const HandlerParameter& parameter) override {
+    ++count_;
+    handler_.RunHandler(parameter);
+    --count_;
+  }
+
+  void* Deserialize(grpc_call* call, grpc_byte_buffer* request, grpc::Status* status, void** data) override {
+    return static_cast<MethodHandler&>(handler_).Deserialize(call, request, status, data);
+  }
+
+ private:
+  Handler handler_;
+  std::atomic<int64_t>& count_;
+};
+
 class Service : public grpc::Service {
  public:
   explicit Service(Resources& resources) : resources_(resources) {
@@ -124,7 +145,8 @@ class Service : public grpc::Service {
     };
     AddMethod(new grpc::internal::RpcServiceMethod(
         PathOf(name), RpcMethod::NORMAL_RPC,
-        new grpc::internal::RpcMethodHandler<Service, ByteBuffer, ByteBuffer>(serve, this)));
+        new Counted(grpc::internal::RpcMethodHandler<Service, ByteBuffer, ByteBuffer>(serve, this),
+                    resources_.calls_in_flight)));
   }
 
   // On the wire, a call that streams one way is a call that streams both ways.
@@ -136,7 +158,8 @@ class Service : public grpc::Service {
     };
     AddMethod(new grpc::internal::RpcServiceMethod(
         PathOf(name), RpcMethod::BIDI_STREAMING,
-        new grpc::internal::BidiStreamingHandler<Service, ByteBuffer, ByteBuffer>(serve, this)));
+        new Counted(grpc::internal::BidiStreamingHandler<Service, ByteBuffer, ByteBuffer>(serve, this),
+                    resources_.calls_in_flight)));
   }
 
   template <typename Work>

@@ -68,6 +68,7 @@ class Channel::GrpcStreamingCall : public StreamingCall {
 Channel::Channel(std::string address, const std::string& owner,
                  std::optional<std::chrono::milliseconds> timeout)
     : address_(std::move(address)), owner_(absl::CEscape(owner)), timeout_(timeout) {
+  wire::KeepGrpcRunning();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   // By default a client can stay away from a restarted server for two minutes.

@@ -1,6 +1,8 @@
 #include "proto/wire/grpc_types.h"
 
-#include <memory>
+#include <grpc/grpc.h>
+
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,11 @@ namespace {
 constexpr size_t kMinSharedBytes = 4096;
 
 }  // namespace
+
+void KeepGrpcRunning() {
+  static std::once_flag once;
+  std::call_once(once, grpc_init);
+}
 
 absl::Cord ToCord(const grpc::ByteBuffer& buffer) {
   std::vector<grpc::Slice> slices;

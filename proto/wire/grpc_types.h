@@ -9,6 +9,10 @@
 
 namespace bitlathe::wire {
 
+// gRPC shuts itself down with its last channel or server, and after a write has had to wait, that takes
+// up to ten seconds. This keeps it running until the process ends.
+void KeepGrpcRunning();
+
 absl::Cord ToCord(const grpc::ByteBuffer& buffer);
 grpc::ByteBuffer ToByteBuffer(const absl::Cord& bytes);
 

@@ -33,10 +33,10 @@ KernelCache::Result KernelCache::FindOrLoad(const std::string& key, absl::Functi
   } catch (const std::exception& error) {  // The waiters need an answer too.
     result = absl::InternalError(error.what());
   }
-  promise.set_value(result);
   lock.lock();
   loading_.erase(key);
   if (result.ok()) evicted = InsertLocked({key, *result});
+  promise.set_value(result);  // Last, so that a waiter's next Find succeeds.
   return result;
 }
 
