@@ -27,6 +27,7 @@ add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(examples/cpp)
 
 if(BITLATHE_TESTS)
   enable_testing()

@@ -1,0 +1,3 @@
+add_executable(decode_raw10 decode_raw10.cc)
+target_link_libraries(decode_raw10 PRIVATE bitlathe_client)
+set_target_properties(decode_raw10 PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
