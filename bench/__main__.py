@@ -11,7 +11,7 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from bench import compiles, jobs, kernels
+from bench import compiles, jobs, kernels, transport
 from bench.peers import TITLES
 from bench.programs import build_folder
 from bench.report import Figure, print_figures
@@ -25,6 +25,11 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "footprint": kernels.footprint,
     "compile": compiles.compile_time,
     "scaling": compiles.scaling,
+    "small-calls": transport.small_calls,
+    "inline": transport.inline,
+    "no-copy": transport.no_copy,
+    "first-answer": transport.first_answer,
+    "reuse": transport.reuse,
 }
 
 
