@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <concepts>
+#include <cstring>
 #include <limits>
 
 #include "compiler/eval/element_loops.h"
@@ -107,6 +108,21 @@ void Select(const std::byte* const* operands, std::byte* result, int64_t count) 
   }
 }
 
+// Baseline x86 vectorises a shift only if all the lanes have one count, which they usually do.
+template <typename T, typename Shift>
+ArrayFunction ShiftLoop(Shift /*shift*/) {
+  return [](const std::byte* const* operands, std::byte* result, int64_t count) {
+    const std::byte* values = operands[0];
+    const std::byte* counts = operands[1];
+    if (count < 2 || std::memcmp(counts, counts + sizeof(T), (count - 1) * sizeof(T)) != 0) {
+      Loop<T>(Shift{})(operands, result, count);
+      return;
+    }
+    const T by = LoadElement<T>(counts, 0);
+    for (int64_t i = 0; i < count; ++i) StoreElement<T>(result, i, Shift{}(LoadElement<T>(values, i), by));
+  };
+}
+
 ArrayFunction BoolFunction(Op op) {
   switch (op) {
     case kNot: return Loop<Bool>([](bool a) { return !a; });
@@ -133,7 +149,7 @@ ArrayFunction BitFunction(Op op) {
     case kAnd: return Loop<U>([](U a, U b) { return a & b; });
     case kOr: return Loop<U>([](U a, U b) { return a | b; });
     case kXor: return Loop<U>([](U a, U b) { return a ^ b; });
-    case kShl: return Loop<U>([](U a, U b) { return b < kWidth<U> ? a << b : 0; });
+    case kShl: return ShiftLoop<U>([](U a, U b) { return b < kWidth<U> ? a << b : 0; });
     case kAdd: return Loop<U>([](U a, U b) { return a + b; });
     case kSub: return Loop<U>([](U a, U b) { return a - b; });
     case kMul: return Loop<U>([](U a, U b) { return Bits{a} * b; });
@@ -149,7 +165,7 @@ ArrayFunction IntegerFunction(Op op) {
   using U = std::make_unsigned_t<T>;
   switch (op) {
     case kAbs: return Loop<T>([](T a) { return a < 0 ? 0 - static_cast<U>(a) : static_cast<U>(a); });
-    case kShr: return Loop<T>([](T a, T b) { return ShiftRight(a, b); });
+    case kShr: return ShiftLoop<T>([](T a, T b) { return ShiftRight(a, b); });
     case kFloorDiv: return Loop<T>([](T a, T b) { return FloorDivMod(a, b).quotient; });
     case kMod: return Loop<T>([](T a, T b) { return FloorDivMod(a, b).remainder; });
     case kMin: return Loop<T>([](T a, T b) { return Minimum(a, b); });

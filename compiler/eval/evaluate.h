@@ -11,8 +11,8 @@ namespace bitlathe {
 // One element. `operand_type` is the type of the last operand.
 Bits Evaluate(Op op, DType result_type, DType operand_type, std::span<const Bits> operands);
 
-// The same over dense arrays, which need no alignment. Any nonzero bool operand is true. Elements
-// are computed in order, so a result that lies ahead of an operand makes a running total.
+// The same over dense arrays, which need no alignment. Any nonzero bool operand is true. An
+// associative operation goes in order, so a result that lies ahead of an operand makes a running total.
 using ArrayFunction = void (*)(const std::byte* const* operands, std::byte* result, int64_t count);
 ArrayFunction ArrayFunctionFor(Op op, DType result_type, DType operand_type);
 

@@ -3,34 +3,12 @@
 #include <array>
 #include <utility>
 
-#include "compiler/analysis/layouts.h"
 #include "compiler/analysis/region.h"
+#include "compiler/simplify/strided.h"
 #include "compiler/simplify/structural_rules.h"
 
 namespace bitlathe {
 namespace {
-
-// A node's elements, as positions among the row-major elements of `source`.
-struct Strided {
-  NodeId source;
-  Layout layout;
-};
-
-// Looks through up to `depth` views and reshapes.
-Strided AsStrided(const Rewriter& rewriter, NodeId id, int depth) {
-  const Node& node = rewriter[id];
-  if (depth > 0 && node.op == Op::kView) {
-    const Strided inner = AsStrided(rewriter, node.operands[0], depth - 1);
-    return {inner.source, inner.layout.Viewed(node.as<View>())};
-  }
-  if (depth > 0 && node.op == Op::kReshape) {
-    const Strided inner = AsStrided(rewriter, node.operands[0], depth - 1);
-    if (std::optional<Layout> layout = Reshaped(inner.layout, node.shape()))
-      return {inner.source, *std::move(layout)};
-    return {node.operands[0], Layout::RowMajor(node.shape())};
-  }
-  return {id, Layout::RowMajor(node.shape())};
-}
 
 // Lengthens `run` along `axis` if `next` carries on where it stops.
 bool Extend(Strided& run, const Strided& next, int axis) {
@@ -48,17 +26,16 @@ bool Extend(Strided& run, const Strided& next, int axis) {
   return true;
 }
 
-template <int kDepth>
 std::optional<NodeId> MergeAdjacentPieces(Rewriter& rewriter, NodeId id) {
   const NodeIds& pieces = rewriter[id].operands;
   const int axis = rewriter[id].as<AxisAttrs>().axis;
+  constexpr int kDepth = 3;  // A view of a reshape of a view.
   NodeIds merged;
   for (const NodeId* first = pieces.begin(); first != pieces.end();) {
     Strided run = AsStrided(rewriter, *first, kDepth);
     const NodeId* end = first + 1;
     while (end != pieces.end() && Extend(run, AsStrided(rewriter, *end, kDepth), axis)) ++end;
-    const std::optional<NodeId> whole =
-        end - first > 1 ? ReadLayout(rewriter, run.source, run.layout) : std::nullopt;
+    const std::optional<NodeId> whole = end - first > 1 ? Read(rewriter, run) : std::nullopt;
     if (whole) {
       merged.push_back(*whole);
     } else {
@@ -99,8 +76,7 @@ std::optional<NodeId> ViewOfOnePiece(Rewriter& rewriter, NodeId id) {
 std::span<const StructuralRule> ConcatRules() {
   static constexpr auto kRules = std::to_array<StructuralRule>({
       {"concat-drops-empty", Op::kConcat, DropEmptyPieces},
-      {"concat-of-adjacent", Op::kConcat, MergeAdjacentPieces<3>},
-      {"concat-of-adjacent", Op::kConcat, MergeAdjacentPieces<1>},
+      {"concat-of-adjacent", Op::kConcat, MergeAdjacentPieces},
       {"view-of-piece", Op::kView, ViewOfOnePiece},
   });
   return kRules;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "compiler/eval/evaluate.h"
 #include "compiler/eval/interpreter.h"
@@ -21,6 +22,10 @@ const Node& BelowView(const Rewriter& rewriter, const Node& node) {
   return node.op == Op::kView ? rewriter.source_of(node) : node;
 }
 int64_t StoredElements(const Node& leaf) { return leaf.op == Op::kConstant ? leaf.type.element_count() : 0; }
+
+bool SpreadAlike(const Node& a, const Node& b) {
+  return a.op == b.op && (a.op != Op::kView || a.attrs == b.attrs);
+}
 
 bool Affordable(Rewriter& rewriter, int64_t result, int64_t stored, int64_t read) {
   int64_t& budget = rewriter.ledger().foldable_elements;
@@ -90,6 +95,29 @@ std::optional<NodeId> FoldTensors(Rewriter& rewriter, NodeId id) {
   return Fold(rewriter, node);
 }
 
+// The scalar rules merge constants of one element. This merges arrays, where the result need not grow.
+std::optional<NodeId> MergeConstantArrays(Rewriter& rewriter, NodeId id) {
+  const Node& node = rewriter[id];
+  if (!HasTrait(node.op, kAssociative) || IsFloat(node.dtype())) return std::nullopt;
+  const auto is_constant = [&](NodeId operand) {
+    return BelowView(rewriter, rewriter[operand]).op == Op::kConstant;
+  };
+  const auto constant_last = [&](const NodeIds& operands) {
+    return is_constant(operands[0]) ? std::pair(operands[1], operands[0])
+                                    : std::pair(operands[0], operands[1]);
+  };
+  const auto [inner, second] = constant_last(node.operands);
+  if (rewriter[inner].op != node.op || !is_constant(second)) return std::nullopt;
+  const auto [value, first] = constant_last(rewriter[inner].operands);
+  if (!is_constant(first) || is_constant(value)) return std::nullopt;
+  if (!rewriter.SplatValue(first) && !rewriter.SplatValue(second) &&
+      !SpreadAlike(rewriter[first], rewriter[second])) {
+    return std::nullopt;
+  }
+  const NodeId merged = rewriter.Elementwise(node.op, node.dtype(), {first, second});
+  return rewriter.Elementwise(node.op, node.dtype(), {value, merged});
+}
+
 std::optional<NodeId> UniformConstant(Rewriter& rewriter, NodeId id) {
   const Tensor& value = rewriter[id].as<ConstantAttrs>().value;
   const int size = ByteSize(value.dtype());
@@ -156,6 +184,7 @@ std::span<const StructuralRule> TensorFoldingRules() {
   static constexpr auto kRules = std::to_array<StructuralRule>({
       {"fold", Op::kView, FoldView},
       {"fold", {}, FoldTensors},
+      {"merge-constant-arrays", {}, MergeConstantArrays},
   });
   return kRules;
 }

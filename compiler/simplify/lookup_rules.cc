@@ -33,7 +33,7 @@ std::optional<Progression> UnwrappedProgression(const Rewriter& rewriter, const 
   if (node.operands.empty() || depth == 0) return std::nullopt;
   const std::optional<Progression> a = AsProgression(rewriter, node.operands.front(), depth - 1);
   if (!a) return std::nullopt;
-  if (node.op == Op::kCast) return a;
+  if (node.op == Op::kCast || (node.op == Op::kView && a->step == 0)) return a;
   if (node.op == Op::kNeg) return Progression{-a->start, -a->step};
   if (node.op == Op::kView) {
     const View& view = node.as<View>();

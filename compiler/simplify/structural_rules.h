@@ -29,7 +29,4 @@ std::span<const StructuralRule> TensorFoldingRules();
 // Whether each element of the result depends on the same element of the operands alone.
 inline bool IsPointwise(Op op) { return IsElementwise(op) || op == Op::kRequire; }
 
-// The elements that `layout` picks from `source` in row-major order, if a view and a reshape can say it.
-std::optional<NodeId> ReadLayout(Rewriter& rewriter, NodeId source, const Layout& layout);
-
 }  // namespace bitlathe

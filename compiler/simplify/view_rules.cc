@@ -1,13 +1,13 @@
 // Views, reshapes and reinterpretations. The form that they tend to is
 //
-//   expansion(reshape(pointwise work(core(source))))
+//   view(reshape(pointwise work(core(source))))
 //
 // in which a reshape has no axis of one element and does something that no view can.
 #include <algorithm>
 #include <array>
 
-#include "compiler/analysis/layouts.h"
 #include "compiler/analysis/reshape_groups.h"
+#include "compiler/simplify/strided.h"
 #include "compiler/simplify/structural_rules.h"
 #include "compiler/simplify/view_parts.h"
 
@@ -29,10 +29,20 @@ std::optional<NodeId> ViewOfView(Rewriter& rewriter, NodeId id) {
 }
 
 std::optional<NodeId> ViewOfReshape(Rewriter& rewriter, NodeId id) {
-  const View& view = rewriter[id].as<View>();
   const Node& reshape = rewriter.source_of(rewriter[id]);
-  if (reshape.op != Op::kReshape || IsIdentity(Core(view), reshape.shape())) return std::nullopt;
-  return ReadLayout(rewriter, reshape.operands[0], Layout::RowMajor(reshape.shape()).Viewed(view));
+  if (reshape.op != Op::kReshape || IsIdentity(Core(rewriter[id].as<View>()), reshape.shape()))
+    return std::nullopt;
+  const std::optional<NodeId> result = Read(rewriter, AsStrided(rewriter, id, 2));
+  return result == id ? std::nullopt : result;
+}
+
+std::optional<NodeId> ReshapeOfViewOfReshape(Rewriter& rewriter, NodeId id) {
+  const Node& view = rewriter.source_of(rewriter[id]);
+  if (view.op != Op::kView || rewriter.source_of(view).op != Op::kReshape) return std::nullopt;
+  const Strided elements = AsStrided(rewriter, id, 3);
+  if (elements.source == rewriter[id].operands[0]) return std::nullopt;
+  const std::optional<NodeId> result = Read(rewriter, elements);
+  return result == id ? std::nullopt : result;
 }
 
 std::optional<NodeId> RegroupTwice(Rewriter& rewriter, NodeId id) {
@@ -129,18 +139,6 @@ std::optional<NodeId> ComputeBeforeReshape(Rewriter& rewriter, NodeId id) {
 
 }  // namespace
 
-std::optional<NodeId> ReadLayout(Rewriter& rewriter, NodeId source, const Layout& layout) {
-  View varying = View::Identity(layout.shape);
-  for (View::Axis& axis : varying.axes) {
-    if (layout.strides[axis.source] == 0) axis = {View::kBroadcast, 0, axis.count};
-  }
-  const Layout core = layout.Viewed(Core(varying));
-  std::optional<View> view = ViewReading(rewriter[source].shape(), core);
-  if (!view) view = ViewReading(rewriter[source].shape(), Coalesced(core));
-  if (!view) return std::nullopt;
-  return rewriter.Viewed(rewriter.Reshape(rewriter.Viewed(source, *view), core.shape), Expansion(varying));
-}
-
 std::span<const StructuralRule> ViewRules() {
   static constexpr auto kRules = std::to_array<StructuralRule>({
       {"view-of-view", Op::kView, ViewOfView},
@@ -148,6 +146,7 @@ std::span<const StructuralRule> ViewRules() {
       {"reshape-as-view", Op::kReshape, ReshapeAsView},
       {"reshape-twice", {}, RegroupTwice},
       {"reshape-without-unit-axes", {}, RegroupWithoutUnitAxes},
+      {"reshape-of-view", Op::kReshape, ReshapeOfViewOfReshape},
       {"bitcast-of-reinterpret", Op::kBitcast, BitcastOfReinterpret},
       {"compute-before-broadcast", {}, ComputeBeforeBroadcast},
       {"compute-before-reshape", {}, ComputeBeforeReshape},
