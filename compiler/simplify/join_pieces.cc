@@ -95,7 +95,9 @@ class Joiner {
     for (NodeId id = graph.size() - 1; id >= 0; --id) {
       if (uses_[id] == 0) continue;
       if (graph[id].op == Op::kConcat) AbsorbInnerConcats(id);
-      if (graph[id].op == Op::kUpdate && !is_base[id]) PlanTiling(id, is_base);
+      if (graph[id].op != Op::kUpdate) continue;
+      if (!is_base[id]) PlanTiling(id);
+      is_base[graph[id].operands[0]] = true;
     }
   }
 
@@ -133,11 +135,11 @@ class Joiner {
     }
   }
 
-  void PlanTiling(NodeId last, std::vector<bool>& is_base) {
+  void PlanTiling(NodeId last) {
     std::vector<Write> writes;
     __int128 written = 0;
-    for (NodeId id = last; graph_[id].op == Op::kUpdate && !is_base[id]; id = graph_[id].operands[0]) {
-      is_base[id] = true;
+    for (NodeId id = last; graph_[id].op == Op::kUpdate; id = graph_[id].operands[0]) {
+      if (--updates_left_ < 0) return;
       const int64_t count = graph_[graph_[id].operands[1]].type.element_count();
       if (count > 0) writes.push_back({id, RegionReadBy(graph_[id].as<View>())});
       written += count;
@@ -165,7 +167,8 @@ class Joiner {
 
   const Graph& graph_;
   std::vector<int> uses_;
-  std::vector<bool> absorbed_;  // Concats whose pieces go straight into their one user.
+  int64_t updates_left_ = graph_.size() + (1 << 16);  // Runs that share a beginning visit it again.
+  std::vector<bool> absorbed_;                        // Concats whose pieces go straight into their one user.
   absl::flat_hash_set<NodeId> nested_;
   absl::flat_hash_map<NodeId, Tiling> tilings_;
 };

@@ -39,12 +39,14 @@ std::vector<Rule> ComparisonRules() {
     {"select-in-false", Select(p, x, Select(p, y, z)), Select(p, x, z), AnyType},
 
     // Selects that are something simpler.
-    {"select-as-cast", Select(p, 1, 0),     Cast(T, p)},
-    {"select-as-not",  Select(p, no, yes),  !p},
-    {"select-as-and",  Select(p, q, no),    p & q},
-    {"select-as-or",   Select(p, yes, q),   p | q},
-    {"select-as-min",  Select(x < y, x, y), Min(x, y)},
-    {"select-as-max",  Select(x < y, y, x), Max(x, y)},
+    {"select-as-cast",   Select(p, 1, 0),      Cast(T, p)},
+    {"select-as-not",    Select(p, no, yes),   !p},
+    {"select-as-and",    Select(p, q, no),     p & q},
+    {"select-as-or",     Select(p, yes, q),    p | q},
+    {"select-lt-as-min", Select(x < y, x, y),  Min(x, y)},
+    {"select-lt-as-max", Select(x < y, y, x),  Max(x, y)},
+    {"select-le-as-min", Select(x <= y, x, y), Min(x, y)},
+    {"select-le-as-max", Select(x <= y, y, x), Max(x, y)},
   };
   // clang-format on
 }
