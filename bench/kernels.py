@@ -43,6 +43,8 @@ def _compare(session: Session, title: str, names: list[str], size: str) -> list[
     print_table(f"{title}, `{size}` size, in milliseconds", header, rows)
     if results:
         print(f"\nTime ÷ floor has a geometric mean of {statistics.geometric_mean(over_floor.values()):.2f}.")
+    if suspect := [name for name, ratio in over_floor.items() if ratio < 0.7]:
+        print(f"The floor is too slow to believe for {', '.join(suspect)}: was the machine busy?")
     if any(not timing.exact for result in results for timing in result.peers.values()):
         print("A star marks bits that differ from NumPy's. Such a time still counts.")
     for result in results:

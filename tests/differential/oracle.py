@@ -78,7 +78,9 @@ class Namespace:
 
 
 MODULES = {"numpy": Namespace(np), "bitlathe": Namespace(bl_model)}
-BUILTINS = {**__builtins__, "__import__": lambda name, *_: MODULES[name]}
+
+# NumPy's own late imports come through here too.
+BUILTINS = {**__builtins__, "__import__": lambda name, *rest: MODULES.get(name) or __import__(name, *rest)}
 
 
 def new_scope():
