@@ -5,7 +5,8 @@
 
 namespace bitlathe {
 
-// Computes Op::kTopK. Both tensors are row-major.
+// Computes Op::kTopK. Both tensors are row-major. Each value is read once, so another process that
+// changes them meanwhile cannot lead it out of bounds.
 void TopKPositions(const Tensor& values, bool largest, const Tensor& positions);
 
 }  // namespace bitlathe

@@ -16,7 +16,7 @@ namespace {
 
 struct Web {
   DType type{};
-  int operations = 0;
+  int64_t operations = 0;
   int least_bytes = 1;
   std::vector<NodeId> sources;                  // The values that enter, other than constants.
   std::vector<std::pair<NodeId, DType>> exits;  // The values that leave, and the type that is made of each.
@@ -69,6 +69,7 @@ class Narrower {
     switch (node.op) {
       case Op::kView: return to.Viewed(operands[0], node.as<View>());
       case Op::kReshape: return to.Reshape(operands[0], node.shape());
+      case Op::kReduce: return to.Reduce(operands[0], node.as<ReduceAttrs>());
       case Op::kConcat: return to.Concat(std::move(operands), node.as<AxisAttrs>().axis);
       default:
         return to.Elementwise(node.op, node.dtype() == DType::kBool ? DType::kBool : type,
@@ -84,9 +85,21 @@ class Narrower {
     return id;
   }
 
+  int64_t TermCount(const Node& reduce) const {
+    return from_.source_of(reduce).type.element_count() / reduce.type.element_count();
+  }
+
+  // The back end writes these out as additions. After a longer sum, a cast would cost a temporary.
+  bool IsShortSum(const Node& reduce) const {
+    constexpr int64_t kMaxTerms = 16;
+    return reduce.as<ReduceAttrs>().combine == Op::kAdd && reduce.type.element_count() > 0 &&
+           TermCount(reduce) <= kMaxTerms;
+  }
+
   void Connect(NodeId id) {
     const Node& node = from_[id];
     if (uses_[id] == 0 || NeedOf(node.op, 0) == Need::kOwnType || from_.SplatValue(id)) return;
+    if (node.op == Op::kReduce && !IsShortSum(node)) return;
     const DType type = from_[node.operands.back()].dtype();
     if (!IsInteger(type) || ByteSize(type) == 1) return;
     leader_[id] = id;
@@ -107,6 +120,7 @@ class Narrower {
     Web& web = WebOf(id);
     web.type = from_[node.operands.back()].dtype();
     if (IsElementwise(node.op)) ++web.operations;
+    if (node.op == Op::kReduce) web.operations += TermCount(node) - 1;
     constexpr std::array kNoneForBytesOnX86 = {Op::kShl, Op::kShr, Op::kMul, Op::kFloorDiv, Op::kMod};
     if (std::ranges::count(kNoneForBytesOnX86, node.op) > 0) web.least_bytes = 2;
     for (int i = 0; i < node.operands.size(); ++i) {

@@ -24,6 +24,7 @@ constexpr Need NeedOf(Op op, int operand) {
     case Op::kSub:
     case Op::kMul:
     case Op::kSelect:
+    case Op::kReduce:  // Only a sum.
     case Op::kView:
     case Op::kReshape:
     case Op::kConcat: return Need::kLowBits;

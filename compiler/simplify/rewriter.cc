@@ -117,6 +117,10 @@ NodeId Rewriter::Update(NodeId base, NodeId update, const View& window) {
   return Simplest(graph_.Update(base, update, window));
 }
 
+NodeId Rewriter::Reduce(NodeId source, const ReduceAttrs& reduction) {
+  return Simplest(graph_.Reduce(source, reduction.combine, reduction.axes));
+}
+
 NodeId Rewriter::FirstCheckLike(NodeId require) {
   const auto& range = graph_[require].as<RequireAttrs>();
   return checks_.try_emplace({graph_[require].operands[0], range.low, range.high}, require).first->second;

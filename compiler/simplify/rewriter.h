@@ -56,6 +56,7 @@ class Rewriter {
   NodeId Reinterpret(NodeId source, const TensorType& type);
   NodeId Concat(NodeIds pieces, int axis);
   NodeId Update(NodeId base, NodeId update, const View& window);
+  NodeId Reduce(NodeId source, const ReduceAttrs& reduction);
 
   std::optional<Bits> SplatValue(NodeId id) const { return notes_[id].splat; }
 
