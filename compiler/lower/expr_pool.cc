@@ -3,7 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <bit>
 
 #include "compiler/eval/evaluate.h"
 
@@ -23,10 +23,39 @@ bool IsKnown(const Expr& expr) { return expr.kind == Kind::kLiteral || expr.kind
 }  // namespace
 
 ExprId ExprPool::Add(Expr expr) {
+  if (expr.kind == Kind::kOp && HasTrait(expr.op, kCommutative) &&
+      ranks_[expr.operands[1]] < ranks_[expr.operands[0]]) {
+    std::swap(expr.operands[0], expr.operands[1]);
+  }
   expr = Folded(std::move(expr));
   const auto [entry, added] = ids_.try_emplace(expr, static_cast<ExprId>(exprs_.size()));
-  if (added) exprs_.push_back(std::move(expr));
+  if (added) {
+    ranks_.push_back(RankOf(expr));
+    exprs_.push_back(std::move(expr));
+  }
   return entry->second;
+}
+
+ExprPool::Rank ExprPool::RankOf(const Expr& expr) const {
+  Rank rank{.known = expr.kind == Kind::kParameter ? 2 : int{expr.kind == Kind::kLiteral}};
+  // Not Abseil's hash, which differs from process to process and would defeat the disk cache.
+  const auto mix = [&](auto field) {
+    rank.structure = std::rotl((rank.structure ^ static_cast<uint64_t>(field)) * 0x9E37'79B9'7F4A'7C15, 29);
+  };
+  mix(expr.kind);
+  mix(expr.op);
+  mix(expr.dtype);
+  if (expr.kind == Kind::kLiteral || expr.kind == Kind::kPart) mix(expr.immediate);
+  if (expr.HasAddress()) {
+    rank.offsets = static_cast<double>(expr.address.constant());
+    rank.buffers = static_cast<double>(expr.immediate);
+  }
+  for (ExprId operand : expr.operands) {
+    mix(ranks_[operand].structure);
+    rank.offsets += ranks_[operand].offsets;
+    rank.buffers += ranks_[operand].buffers;
+  }
+  return rank;
 }
 
 // Unrolling turns small constant tensors and iotas into literals; this carries that on.

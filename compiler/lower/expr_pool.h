@@ -37,6 +37,18 @@ class ExprPool {
   std::vector<ExprId> Reachable(std::span<const ExprId> roots) const;
 
  private:
+  // Orders the operands of a commutative operation. The simplifier's order depends on shapes; this
+  // one must not, or each size would get a kernel of its own.
+  struct Rank {
+    int known;  // Literals and then parameters come last.
+    uint64_t structure;
+    double offsets;  // Of the accesses beneath it, summed.
+    double buffers;
+
+    auto operator<=>(const Rank&) const = default;
+  };
+
+  Rank RankOf(const Expr& expr) const;
   Expr Folded(Expr expr) const;
   Expr FoldedLoad(Expr load) const;
   Expr FoldedOp(Expr expr) const;
@@ -44,6 +56,7 @@ class ExprPool {
 
   const std::vector<Buffer>& buffers_;
   std::deque<Expr> exprs_;
+  std::vector<Rank> ranks_;
   absl::flat_hash_map<Expr, ExprId> ids_;
 };
 

@@ -87,6 +87,9 @@ class CostModel {
       case Op::kConcat:
       case Op::kUpdate: return max;  // Each element comes from one operand.
       case Op::kReduce: return (sum + 1) * std::min(ReducedCount(graph_, node), kMaxFusedCost);
+      case Op::kPackBits: return 8 * sum + 1;
+      case Op::kReinterpret:
+        return std::max(1, ByteSize(node.dtype()) / ByteSize(graph_[node.operands[0]].dtype())) * sum + 1;
       default: return sum + 1;
     }
   }

@@ -50,7 +50,7 @@ Split BestSplit(const KernelCall& call, bool reduced, int64_t wanted) {
 
 struct Launcher::Pool {
   int threads;
-  tbb::task_arena arena{threads};
+  tbb::task_arena arena{std::min(threads, tbb::info::default_concurrency())};
 };
 
 Launcher::Launcher(int threads) : pool_(new Pool{threads > 0 ? threads : tbb::info::default_concurrency()}) {}

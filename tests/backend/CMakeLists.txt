@@ -1,0 +1,2 @@
+bitlathe_add_tests(bitlathe_codegen bitlathe_frontend bitlathe_native bitlathe_random_graphs bitlathe_simplify)
+target_compile_definitions(backend_test PRIVATE BITLATHE_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
