@@ -1,6 +1,7 @@
-// One function for each method in service.proto that does more than report. None of them knows of gRPC.
+// The services' methods. None of them knows of gRPC.
 #pragma once
 
+#include "grpc/health/v1/health.pb.h"
 #include "proto/wire/messages.h"
 #include "proto/wire/stream.h"
 #include "server/resources.h"
@@ -27,5 +28,10 @@ Status ListTensors(const Caller& caller, const Parcel<v1::ListTensorsRequest>& r
                    Parcel<v1::ListTensorsResponse>& response);
 Status DropTensor(const Caller& caller, const Parcel<v1::DropTensorRequest>& request,
                   Parcel<v1::DropTensorResponse>& response);
+
+// In health.cc.
+Status CheckHealth(const Caller& caller, const Parcel<grpc::health::v1::HealthCheckRequest>& request,
+                   Parcel<grpc::health::v1::HealthCheckResponse>& response);
+Status WatchHealth(const Caller& caller, wire::Stream& stream);
 
 }  // namespace bitlathe::server

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "runtime/engine.h"
@@ -17,6 +18,7 @@ struct Resources {
   RegionTable regions;
   int64_t max_input_bytes;  // Of one request's chunks.
   std::string shared_memory_socket;
+  std::atomic<bool> is_draining = false;
   std::atomic<int64_t> calls_in_flight = 0;
   std::atomic<int64_t> bytes_received = 0;
   std::atomic<int64_t> bytes_sent = 0;
@@ -25,6 +27,7 @@ struct Resources {
 // One call's view of the server.
 struct Caller {
   Resources& resources;
+  std::function<bool()> has_gone;
   std::string owner;
 };
 

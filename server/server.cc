@@ -3,7 +3,6 @@
 #include <absl/strings/escaping.h>
 #include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -39,7 +38,7 @@ struct Server::Parts {
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Resources> resources;
   std::unique_ptr<RegionListener> region_listener;
-  std::shared_ptr<grpc::Service> service;
+  std::vector<std::shared_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> grpc;
 };
 
@@ -59,7 +58,7 @@ StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
   parts.resources.reset(new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool()),
                                       RegionTable(options.max_shared_bytes), options.max_input_bytes});
-  parts.service = MakeService(*parts.resources);
+  parts.services = MakeServices(*parts.resources);
   parts.options = std::move(options);
   // First, so that it is there by the time that a client finds the server up.
   if (parts.options.max_shared_bytes > 0) server->ListenForRegions();
@@ -89,13 +88,12 @@ void Server::ListenForRegions() {
 
 Status Server::Listen() {
   wire::KeepGrpcRunning();
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server would share the traffic.
   builder.SetMaxReceiveMessageSize(INT32_MAX);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
-  builder.RegisterService(parts_->service.get());
+  for (const auto& service : parts_->services) builder.RegisterService(service.get());
   std::vector<std::string>& addresses = parts_->options.listen;
   std::vector<int> ports(addresses.size());
   for (size_t i = 0; i < addresses.size(); ++i) {
@@ -108,13 +106,12 @@ Status Server::Listen() {
       addresses[i].replace(addresses[i].rfind(':') + 1, std::string::npos, std::to_string(ports[i]));
   }
   BITLATHE_CHECK(parts_->grpc != nullptr);
-  parts_->grpc->GetHealthCheckService()->SetServingStatus(wire::kServiceName, true);
   return OkStatus();
 }
 
 Server::~Server() {
   if (parts_->grpc == nullptr) return;
-  parts_->grpc->GetHealthCheckService()->Shutdown();
+  parts_->resources->is_draining = true;
   // gRPC's socket goes now, and a new server may take both paths while this one drains.
   if (parts_->region_listener != nullptr) parts_->region_listener->RemoveFiles();
   const std::chrono::duration<double> drain(parts_->options.drain_seconds);

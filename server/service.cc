@@ -103,23 +103,7 @@ class Counted : public grpc::internal::MethodHandler {
 
 class Service : public grpc::Service {
  public:
-  explicit Service(Resources& resources) : resources_(resources) {
-    Add("RegisterProgram", RegisterProgram);
-    Add("Execute", Execute);
-    Add("ExecuteStream", ExecuteStream);
-    Add("Explain", Explain);
-    Add("PutTensor", PutTensor);
-    Add("GetTensor", GetTensor);
-    Add("DescribeTensor", DescribeTensor);
-    Add("ListTensors", ListTensors);
-    Add("DropTensor", DropTensor);
-    Add("GetStats", GetStats);
-    Add("GetServerInfo", GetServerInfo);
-    Add("Ping", Ping);
-  }
-
- private:
-  using UnaryHandler = std::function<StatusOr<absl::Cord>(const Caller&, const absl::Cord&)>;
+  Service(std::string name, Resources& resources) : name_(std::move(name)), resources_(resources) {}
 
   template <typename Request, typename Response>
   void Add(const char* name, Status (*handler)(const Caller&, const Parcel<Request>&, Parcel<Response>&)) {
@@ -131,6 +115,22 @@ class Service : public grpc::Service {
       return wire::Encode(response.message, response.payloads);
     });
   }
+
+  // On the wire, a call that streams one way is a call that streams both ways.
+  void Add(const char* name, Status (*handler)(const Caller&, wire::Stream&)) {
+    const auto serve = [this, name, handler](Service*, grpc::ServerContext* context,
+                                             GrpcStream* grpc_stream) {
+      ServerStream stream(grpc_stream, resources_);
+      return Serve(name, *context, [&](const Caller& caller) { return handler(caller, stream); });
+    };
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        PathOf(name), RpcMethod::BIDI_STREAMING,
+        new Counted(grpc::internal::BidiStreamingHandler<Service, ByteBuffer, ByteBuffer>(serve, this),
+                    resources_.calls_in_flight)));
+  }
+
+ private:
+  using UnaryHandler = std::function<StatusOr<absl::Cord>(const Caller&, const absl::Cord&)>;
 
   void AddUnary(const char* name, const UnaryHandler& handler) {
     const auto serve = [this, name, handler](Service*, grpc::ServerContext* context,
@@ -149,23 +149,10 @@ class Service : public grpc::Service {
                     resources_.calls_in_flight)));
   }
 
-  // On the wire, a call that streams one way is a call that streams both ways.
-  void Add(const char* name, Status (*handler)(const Caller&, wire::Stream&)) {
-    const auto serve = [this, name, handler](Service*, grpc::ServerContext* context,
-                                             GrpcStream* grpc_stream) {
-      ServerStream stream(grpc_stream, resources_);
-      return Serve(name, *context, [&](const Caller& caller) { return handler(caller, stream); });
-    };
-    AddMethod(new grpc::internal::RpcServiceMethod(
-        PathOf(name), RpcMethod::BIDI_STREAMING,
-        new Counted(grpc::internal::BidiStreamingHandler<Service, ByteBuffer, ByteBuffer>(serve, this),
-                    resources_.calls_in_flight)));
-  }
-
   template <typename Work>
   grpc::Status Serve(const char* name, const grpc::ServerContext& context, const Work& work) {
     const Stopwatch stopwatch;
-    Caller caller{resources_};
+    Caller caller{resources_, [&context] { return context.IsCancelled(); }};
     const auto& metadata = context.client_metadata();
     if (const auto owner = metadata.find(wire::kOwnerKey); owner != metadata.end()) {
       caller.owner.assign(owner->second.data(), owner->second.size());
@@ -181,17 +168,35 @@ class Service : public grpc::Service {
   }
 
   const char* PathOf(const char* name) {
-    return paths_.emplace_back(fmt::format("/{}/{}", wire::kServiceName, name)).c_str();
+    return paths_.emplace_back(fmt::format("/{}/{}", name_, name)).c_str();
   }
 
+  std::string name_;
   Resources& resources_;
   std::deque<std::string> paths_;  // gRPC keeps the pointers.
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::Service> MakeService(Resources& resources) {
-  return std::make_shared<Service>(resources);
+std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources) {
+  const auto service = std::make_shared<Service>(wire::kServiceName, resources);
+  service->Add("RegisterProgram", RegisterProgram);
+  service->Add("Execute", Execute);
+  service->Add("ExecuteStream", ExecuteStream);
+  service->Add("Explain", Explain);
+  service->Add("PutTensor", PutTensor);
+  service->Add("GetTensor", GetTensor);
+  service->Add("DescribeTensor", DescribeTensor);
+  service->Add("ListTensors", ListTensors);
+  service->Add("DropTensor", DropTensor);
+  service->Add("GetStats", GetStats);
+  service->Add("GetServerInfo", GetServerInfo);
+  service->Add("Ping", Ping);
+
+  const auto health = std::make_shared<Service>("grpc.health.v1.Health", resources);
+  health->Add("Check", CheckHealth);
+  health->Add("Watch", WatchHealth);
+  return {service, health};
 }
 
 }  // namespace bitlathe::server

@@ -1,7 +1,8 @@
-// The Bitlathe service of service.proto, for gRPC.
+// The Bitlathe service and the standard health service, for gRPC.
 #pragma once
 
 #include <memory>
+#include <vector>
 
 namespace grpc {
 class Service;
@@ -11,7 +12,7 @@ namespace bitlathe::server {
 
 struct Resources;
 
-// `resources` must outlive it.
-std::shared_ptr<grpc::Service> MakeService(Resources& resources);
+// `resources` must outlive them.
+std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources);
 
 }  // namespace bitlathe::server

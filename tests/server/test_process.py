@@ -28,6 +28,20 @@ def test_health_on_the_port_that_the_log_names(service, name):
     assert answer.status == answer.SERVING
 
 
+def test_reflection_describes_health(service):
+    assert {"Check", "Watch"} <= set(service.pool.FindServiceByName("grpc.health.v1.Health").methods_by_name)
+    with refused("NOT_FOUND", "no such service"):
+        health_pb2_grpc.HealthStub(service.channel).Check(health_pb2.HealthCheckRequest(service="other"))
+
+
+def test_a_watcher_hears_of_the_stop():
+    with Server() as server:
+        watch = health_pb2_grpc.HealthStub(server.channel).Watch(health_pb2.HealthCheckRequest())
+        assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
+        server.process.terminate()
+        assert [answer.status for answer in watch] == [health_pb2.HealthCheckResponse.NOT_SERVING]
+
+
 def test_every_method_in_the_contract_is_served(service):
     for name in service.methods:
         call = service.channel.stream_stream(f"/{SERVICE}/{name}")(iter([b"\xff"]))
