@@ -29,6 +29,12 @@ Program Program::FromText(std::string source, std::string file_name, std::string
   return Program(std::move(message));
 }
 
+Program Program::FromOnnx(std::string model) {
+  v1::Program message;
+  message.set_onnx(std::move(model));
+  return Program(std::move(message));
+}
+
 const v1::Program& Program::message() const { return state_->message; }
 
 std::string Program::id() const {

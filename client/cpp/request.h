@@ -22,6 +22,8 @@ class Program {
   static Program FromGraph(v1::Graph graph);
   // `file_name` appears in messages. An empty `entry_point` means the last function.
   static Program FromText(std::string source, std::string file_name = "", std::string entry_point = "");
+  // From the bytes of an .onnx file.
+  static Program FromOnnx(std::string model);
 
   const v1::Program& message() const;
 
