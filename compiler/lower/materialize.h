@@ -8,6 +8,9 @@
 
 namespace bitlathe {
 
+// Each element is looked for in all of a chain of fused updates, which takes quadratic time to lower.
+inline constexpr int kMaxFusedUpdates = 128;
+
 // For each node, why it is stored; empty if it is fused into its users.
 std::vector<std::string_view> ChooseMaterialized(const Graph& graph);
 

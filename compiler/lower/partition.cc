@@ -90,7 +90,7 @@ class Partitioner {
   Region WholeSource() const {
     const Layout& destination = transfer_.destination;
     const Dims source_strides = RowMajorStrides(destination.shape);
-    Region region{.positions = {0}};
+    Region region{.address = destination.offset, .positions = {0}};
     for (int axis = 0; axis < destination.shape.size(); ++axis) {
       if (destination.shape[axis] == 1) continue;
       const auto loop = static_cast<Variable>(region.loops.size());
@@ -153,13 +153,32 @@ class Partitioner {
   Phase nests_;
 };
 
-std::vector<Transfer> TransfersFor(const Graph& graph, const Storage::Root& root) {
+// The base of a chain of updates and then each update, unless the chain is short enough to fuse.
+std::vector<Transfer> UpdatesOneByOne(const FusionContext& context, const Transfer& whole) {
+  std::vector<Transfer> transfers;
+  NodeId base = whole.source;
+  do {
+    const Node& update = context.graph[base];
+    transfers.push_back({.source = update.operands[1],
+                         .buffer = whole.buffer,
+                         .destination = whole.destination.Viewed(update.as<View>())});
+    base = update.operands[0];
+  } while (context.graph[base].op == Op::kUpdate && !context.storage.IsStored(base));
+  if (transfers.size() <= kMaxFusedUpdates) return {whole};
+  transfers.push_back({.source = base, .buffer = whole.buffer, .destination = whole.destination});
+  std::ranges::reverse(transfers);
+  return transfers;
+}
+
+std::vector<Transfer> TransfersFor(const FusionContext& context, const Storage::Root& root) {
+  const Graph& graph = context.graph;
   const Node& node = graph[root.node];
   Transfer whole{.source = root.node,
                  .computes_source = !root.is_copy,
                  .buffer = root.buffer,
                  .destination = Layout::RowMajor(node.shape(), ByteSize(node.dtype()))};
   if (root.is_copy || node.operands.empty()) return {whole};
+  if (node.op == Op::kUpdate) return UpdatesOneByOne(context, whole);
 
   Transfer operand = whole;
   operand.source = node.operands[0];
@@ -191,7 +210,7 @@ std::vector<Transfer> TransfersFor(const Graph& graph, const Storage::Root& root
 
 std::vector<Phase> Partition(FusionContext* context, const Storage::Root& root) {
   std::vector<Phase> phases;
-  for (Transfer& transfer : TransfersFor(context->graph, root)) {
+  for (Transfer& transfer : TransfersFor(*context, root)) {
     phases.push_back(Partitioner(context, std::move(transfer)).Run());
   }
   return phases;

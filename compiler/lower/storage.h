@@ -42,6 +42,8 @@ class Storage {
   // From now on the node is read from a row-major buffer. False if that was so already.
   bool Store(NodeId node, std::string_view reason);
 
+  bool IsStored(NodeId node) const { return !reasons_[node].empty(); }
+
   std::optional<Root> TakeRoot();
 
   // Whether a kernel loads from an output, which a client might be rewriting meanwhile.

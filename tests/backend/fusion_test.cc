@@ -60,6 +60,25 @@ TEST_F(FusionTest, ChainedStencilsStayLinear) {
   for (const Plan::KeyedKernel& kernel : job.plan->kernels) EXPECT_LT(kernel.kernel.exprs.size(), 100);
 }
 
+TEST_F(FusionTest, WorkThatFeedsSeveralKernelsIsDoneOnce) {
+  const Job job = Checked(
+      "for _ in range(10):\n"
+      "    n = sum(x[i : len(x) - 12 + i] for i in range(13))\n"
+      "    x = ((n == 3) | ((x[6:-6] == 1) & (n == 4))).astype(np.uint8)\n"
+      "return x",
+      {{"x", {kUint8, {500}}}});
+  for (const Plan::KeyedKernel& kernel : job.plan->kernels) EXPECT_LT(kernel.kernel.exprs.size(), 50);
+}
+
+TEST_F(FusionTest, ManyOverlappingAssignmentsAreWrittenInOrder) {
+  const Job job = Checked(
+      "out = x.copy()\nfor i in range(300):\n    out[i % 97, i % 7 : 60 + i % 7] = x[i % 89, 59::-1] + "
+      "1\nreturn out",
+      {{"x", {kUint8, {100, 100}}}});
+  EXPECT_EQ(job.plan->steps.size(), 301);
+  EXPECT_EQ(CountTemporaries(*job.plan), 0);
+}
+
 TEST_F(FusionTest, ALongChainIsCutAtSeams) {
   const Job job =
       Checked("for i in range(700):\n    x = (x ^ (x >> 3)) + 77\nreturn x", {{"x", {kUint32, {100}}}});
