@@ -92,6 +92,7 @@ TEST(ProgramText, NamesItsOutputs) {
   EXPECT_EQ(OutputNames("x"), Names{"output"});
   EXPECT_EQ(OutputNames("x.shape, bl.top_k(v, 1)"), (Names{"output0", "output1", "output2"}));
   EXPECT_EQ(OutputNames("{'z': x, 'a': v}"), (Names{"z", "a"}));
+  EXPECT_EQ(OutputNames(R"({'\xe9a': x, '\\x': v, r'\n': i})"), (Names{"éa", "\\x", "\\n"}));
 }
 
 TEST(ProgramText, RecordsJustTheInputsThatDecideShapes) {

@@ -133,7 +133,7 @@ StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments&
   return result;
 }
 
-Status Call::Bind(const Parameter& parameter, Value value) {
+Status Call::Bind(const Parameter& parameter, const Value& value) {
   Bound& bound = bound_.emplace_back(Bound{parameter.name, value});
   const std::string_view kind = parameter.kind;
   if (kind == "any" || (parameter.may_be_none && value.is<None>())) return OkStatus();

@@ -72,7 +72,7 @@ class Call {
 
   explicit Call(Context& owner) : context(owner), graph(owner.graph) {}
 
-  Status Bind(const Parameter& parameter, Value value);
+  Status Bind(const Parameter& parameter, const Value& value);
 
   bool has(std::string_view name) const { return !value(name).is<None>(); }
 

@@ -80,7 +80,7 @@ StatusOr<Value> SplitSizes(Call& call) {
   return CutAt(call.context, array, axis, cuts);
 }
 
-Dims ListOr(const Call& call, std::string_view name, Dims if_none) {
+Dims ListOr(const Call& call, std::string_view name, const Dims& if_none) {
   return call.has(name) ? call.integers(name) : if_none;
 }
 

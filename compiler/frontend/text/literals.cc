@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 
 #include "compiler/frontend/limits.h"
 
@@ -12,7 +13,7 @@ StatusOr<Value> NumberLiteral(std::string_view token) {
   std::string digits = absl::AsciiStrToLower(std::string(token));
   std::erase(digits, '_');
   if (digits.ends_with('j')) return InvalidArgument("complex numbers are out of scope");
-  const Status malformed = InvalidArgument("`{:.40}` is not a number", token);
+  Status malformed = InvalidArgument("`{:.40}` is not a number", token);
 
   int base = 10;
   if (digits.starts_with("0x")) base = 16;
@@ -40,9 +41,12 @@ StatusOr<StringLiteral> ReadStringLiteral(std::string_view token) {
   token.remove_prefix(prefix.size());
   const size_t quotes = token.size() >= 6 && token[1] == token[0] && token[2] == token[0] ? 3 : 1;
   StringLiteral literal{std::string(token.substr(quotes, token.size() - 2 * quotes)), has('f')};
-  // Python's escapes are C's, except that an unknown one, as docstrings often have, is left alone.
-  if (std::string unescaped; !has('r') && absl::CUnescape(literal.content, &unescaped))
-    literal.content = unescaped;
+  if (has('r')) return literal;
+  // Python's escapes are C's, except that \xNN is a character and not a byte, and that an unknown one,
+  // as docstrings often have, is left alone.
+  const std::string escaped =
+      absl::StrReplaceAll(literal.content, {{R"(\\)", R"(\\)"}, {R"(\x)", R"(\u00)"}});
+  if (std::string unescaped; absl::CUnescape(escaped, &unescaped)) literal.content = unescaped;
   return literal;
 }
 

@@ -222,7 +222,7 @@ Status AssignItem(Context& context, const Value& object, const Value& index, con
 }
 
 StatusOr<Value> MakeDict(Context& context, const Value& pairs) {
-  const Value dict = context.Collect(Collection::kDict, {});
+  Value dict = context.Collect(Collection::kDict, {});
   BITLATHE_ASSIGN(const Values items, ToItems(context, pairs));
   for (const Value& item : items) {
     const Values* pair = item.sequence();

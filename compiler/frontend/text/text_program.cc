@@ -84,7 +84,7 @@ class TextProgram : public Program {
   StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
     Context context;
     context.place = {source_.file_name(), entry_->position.line, entry_->position.column};
-    if (const Status status = Run(context, arguments); !status.ok()) {
+    if (Status status = Run(context, arguments); !status.ok()) {
       // A look-up that fails while a shape is computed has named its own place.
       const std::string cause(status.message());
       if (cause.starts_with(fmt::format("{}:", source_.file_name()))) return status;
