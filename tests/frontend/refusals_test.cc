@@ -36,6 +36,7 @@ TEST(Refusals, OutOfScopeByName) {
       {"r.astype(np.complex64)", "complex numbers are out of scope"},
       {"x[x > 0]", "boolean masks are out of scope"},
       {"v[v > 0] = v\nv", "boolean masks are out of scope"},
+      {"v[v > 0] += v\nv", "boolean masks are out of scope"},
       {"np.nonzero(x)", "shapes that depend on bulk data"},
       {"np.where(x)", "needs both x and y"},
       {"np.sort(x)", "np.sort is not supported"},

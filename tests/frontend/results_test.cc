@@ -200,6 +200,9 @@ TEST(Results, Assignment) {
       {"a = np.zeros(3, np.uint16); x.sum(0, out=a); a[a > 300] = 1; a[n - 2] = 2.9\n"
        "a",
        "uint16[3] 2 250 1"},
+      {"v[v > 3] -= 256; x[n - 1] |= 1; x[0, n] += 0.5\n"
+       "v, x",
+       "int16[6] 3 -1 -252 -1 -251 -9; uint8[2, 3] 0 50 100 151 201 251"},
       {"a = np.ones(4, int); k = 0\n"
        "for e in a[:3]:\n"
        "    k += 1; a[k] += e\n"

@@ -155,7 +155,6 @@ Status Write(Context& context, Array& array, NodeId value) {
   BITLATHE_CHECK(context.graph.type(value) == array.type && !array.is_scalar);
   if (array.read_only) return InvalidArgument("a broadcast array is read-only: assign to a .copy() of it");
   BITLATHE_ASSIGN(const NodeId old_value, Read(context, array));
-  // `x[i] |= y` writes twice, and the second time stores what is already there.
   if (value == old_value || array.type.element_count() == 0) return OkStatus();
   CastDoubtOnSharers(*array.memory);
   const int version = ++array.memory->version;

@@ -31,6 +31,10 @@ Status RefuseMask() {
       "boolean masks are out of scope, since the shape would depend on bulk data: use np.where");
 }
 
+Status RefuseScalar() {
+  return InvalidArgument("cannot assign into a scalar: make it an array with np.array");
+}
+
 class IndexParser {
  public:
   // If `integers_now`, an index of rank 0 is computed at once instead of becoming a look-up.
@@ -148,6 +152,7 @@ StatusOr<NodeId> Assignable(Context& context, const Value& value, const TensorTy
 
 // `array[mask] = scalar` is a select: no shape depends on the mask.
 Status SetMasked(Context& context, Array& array, Array& mask, const Value& value) {
+  if (array.is_scalar) return RefuseScalar();
   BITLATHE_ASSIGN(const NodeId fill, ToNode(context, value, array.dtype()));
   if (mask.shape() != array.shape() || context.graph.rank(fill) > 0) return RefuseMask();
   BITLATHE_ASSIGN(const NodeId chosen, Read(context, mask));
@@ -186,17 +191,21 @@ StatusOr<Value> GetItem(Context& context, Array& array, const Value& index) {
   return result;
 }
 
-Status SetItem(Context& context, Array& array, const Value& index, const Value& value) {
-  if (array.is_scalar) return InvalidArgument("cannot assign into a scalar: make it an array with np.array");
-  if (Array* mask = index.array(); mask != nullptr && mask->dtype() == DType::kBool) {
-    return SetMasked(context, array, *mask, value);
-  }
+bool IsMask(const Value& index) { return index.array() != nullptr && index.array()->dtype() == DType::kBool; }
+
+StatusOr<Array*> ViewToAssign(Context& context, Array& array, const Value& index) {
+  if (array.is_scalar) return RefuseScalar();
   BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
   if (!parsed.look_ups.empty()) {
     return InvalidArgument(
         "assignment through an index array is not supported: assign to slices, or use np.where");
   }
-  BITLATHE_ASSIGN(Array * target, ViewOf(context, array, parsed.view));
+  return ViewOf(context, array, parsed.view);
+}
+
+Status SetItem(Context& context, Array& array, const Value& index, const Value& value) {
+  if (IsMask(index)) return SetMasked(context, array, *index.array(), value);
+  BITLATHE_ASSIGN(Array * target, ViewToAssign(context, array, index));
   BITLATHE_ASSIGN(const NodeId node, Assignable(context, value, target->type));
   return Write(context, *target, node);
 }

@@ -148,6 +148,10 @@ Status Evaluator::ExecuteAugmented(const Statement& statement, Scope& scope) {
   }
   BITLATHE_ASSIGN(const Value object, Evaluate(target[0], scope));
   BITLATHE_ASSIGN(const Value index, Evaluate(target[1], scope));
+  if (Array* array = object.array()) {
+    BITLATHE_ASSIGN(const Value operand, Evaluate(*statement.expressions[1], scope));
+    return AugmentItem(context_, statement.text, *array, index, operand);
+  }
   BITLATHE_ASSIGN(const Value value, updated(Item(context_, object, index)));
   return AssignItem(context_, object, index, value);
 }

@@ -5,6 +5,7 @@
 
 #include "compiler/frontend/limits.h"
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/subscript.h"
 #include "compiler/frontend/text/numbers.h"
 
 namespace bitlathe::frontend {
@@ -178,6 +179,21 @@ StatusOr<Value> AugmentedOperator(Context& context, std::string_view op, const V
     items = *repeated.sequence();
   }
   return a;
+}
+
+Status AugmentItem(Context& context, std::string_view op, Array& array, const Value& index,
+                   const Value& operand) {
+  // With a scalar operand, as in `x[x > 127] -= 256`, no shape depends on a mask.
+  const bool is_scalar = operand.IsNumber() || (operand.array() != nullptr && operand.array()->rank() == 0);
+  if (IsMask(index) && index.array()->shape() == array.shape() && is_scalar) {
+    BITLATHE_ASSIGN(const Operator entry, FindOperator(op));
+    return Invoke(context, entry.function, {{&array, operand, &array}, {{"where", index}}}).status();
+  }
+  BITLATHE_ASSIGN(Array * view, ViewToAssign(context, array, index));
+  if (view->rank() > 0) return AugmentedOperator(context, op, view, operand).status();
+  // One element is read as a scalar and stored back, which unlike `out=` allows any cast.
+  BITLATHE_ASSIGN(const Value element, BinaryOperator(context, op, NewResult(context, view->node), operand));
+  return SetItem(context, *view, Ellipsis{}, element);
 }
 
 StatusOr<bool> Holds(Context& context, std::string_view op, const Value& a, const Value& b) {

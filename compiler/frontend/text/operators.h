@@ -15,6 +15,10 @@ StatusOr<Value> BinaryOperator(Context& context, std::string_view op, const Valu
 // `a op= b`: what the target is then bound to. Arrays and lists change in place.
 StatusOr<Value> AugmentedOperator(Context& context, std::string_view op, const Value& a, const Value& b);
 
+// `array[index] op= operand`.
+Status AugmentItem(Context& context, std::string_view op, Array& array, const Value& index,
+                   const Value& operand);
+
 // The truth of `a op b`.
 StatusOr<bool> Holds(Context& context, std::string_view op, const Value& a, const Value& b);
 
