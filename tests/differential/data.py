@@ -14,6 +14,9 @@ INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uin
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
 TYPES = ["bool", *INTEGERS, *FLOATS]
 
+# Longer data repeats, to save time. No vector or strip lines up with a prime.
+LONGEST_PERIOD = 1_000_003
+
 
 def spelled(dtype):
     """The type's name in program text."""
@@ -44,6 +47,8 @@ def edge_values(name):
 def random_array(rng, name, shape):
     """A mix of random bits, small numbers and edge values."""
     dtype, count = np.dtype(name), math.prod(shape)
+    if count > LONGEST_PERIOD:
+        return np.resize(random_array(rng, name, (LONGEST_PERIOD,)), shape)
     if name == "bool":
         return (rng.random(count) < rng.choice([0.5, 0.5, 0.02, 0.98])).reshape(shape)
     values = np.frombuffer(bytearray(rng.bytes(count * dtype.itemsize)), dtype)

@@ -59,14 +59,16 @@ class UnsuitableError(Exception):
 
 
 class Draft(random.Random):
-    def __init__(self, seed):
+    def __init__(self, seed, huge):
         super().__init__(seed)
         self.rng = np.random.default_rng(seed)
         self.case = Case()
         self.scope = oracle.new_scope()
         self.values = []
-        self.large = self.chance(0.01)  # Enough work to be shared between threads.
-        self.max_size = 4_000_000 if self.large else 40_000
+        # A large case has enough work for several threads, and a huge one enough for streaming stores.
+        large = self.chance(0.01)
+        self.elements = 8_000_000 if huge else 100_000 if large else 0
+        self.max_size = 64_000_000 if huge else 4_000_000 if large else 40_000
 
     def chance(self, probability):
         return self.random() < probability
@@ -86,9 +88,9 @@ class Draft(random.Random):
 
     def enlarged(self, shape):
         """In a large case, one axis grows."""
-        if self.large and shape:
+        if self.elements and shape:
             axis = self.randrange(len(shape))
-            shape[axis] *= self.randint(100_000, 600_000) // max(1, math.prod(shape)) + 1
+            shape[axis] *= self.randint(self.elements, 3 * self.elements) // max(1, math.prod(shape)) + 1
         return tuple(shape)
 
     def any_shape(self):

@@ -5,6 +5,7 @@ Run it as `python -m tests.differential.fuzz` from the project's root.
 
 import argparse
 import collections
+import functools
 import multiprocessing
 import sys
 from pathlib import Path
@@ -69,12 +70,12 @@ def report(driver, seed, case, fault, folder):
     return text
 
 
-def fuzz(seeds, engines="one", max_faults=1, folder=None):
+def fuzz(seeds, engines="one", max_faults=1, folder=None, huge=False):
     """A tally of what was compared, and a report of each fault."""
     tally, reports = collections.Counter(), []
     with Driver() as driver:
         for seed in seeds:
-            case, runs = generate(seed), runs_for(seed, engines)
+            case, runs = generate(seed, huge), runs_for(seed, engines)
             verdict = oracle.evaluate(case.source, case.inputs)
             tally.update(traits(case, verdict, runs))
             if fault := find_fault(driver, case.source, case.inputs, runs, verdict):
@@ -82,10 +83,6 @@ def fuzz(seeds, engines="one", max_faults=1, folder=None):
                 if len(reports) >= max_faults:
                     break
     return tally, reports
-
-
-def fuzz_batch(arguments):
-    return fuzz(*arguments)
 
 
 def main():
@@ -96,6 +93,7 @@ def main():
     parser.add_argument("--count", type=int, default=1000, help="how many programs")
     about = "beside the interpreter, run no compiled form, one chosen by the seed, or all four"
     parser.add_argument("--engines", choices=["interpreter", "one", "all"], default="one", help=about)
+    parser.add_argument("--huge", action="store_true", help="use inputs of millions of elements")
     parser.add_argument("--processes", type=int, default=1, help="how many work at once")
     parser.add_argument("--max-faults", type=int, default=5, help="stop after about this many")
     parser.add_argument(
@@ -104,10 +102,11 @@ def main():
     options = parser.parse_args()
 
     seeds = range(options.seed, options.seed + options.count)
-    batches = [
-        (seeds[i : i + 1000], options.engines, options.max_faults, options.save)
-        for i in range(0, len(seeds), 1000)
-    ]
+    length = 20 if options.huge else 1000
+    batches = [seeds[i : i + length] for i in range(0, len(seeds), length)]
+    fuzz_batch = functools.partial(
+        fuzz, engines=options.engines, max_faults=options.max_faults, folder=options.save, huge=options.huge
+    )
     total, faults = collections.Counter(), 0
     with multiprocessing.Pool(options.processes) as pool:
         for tally, reports in pool.imap_unordered(fuzz_batch, batches):

@@ -20,9 +20,9 @@ def attempt(draft, weights):
 
 
 @oracle.quietly
-def generate(seed):
+def generate(seed, huge=False):
     """A case. A few end in a statement that NumPy refuses, which Bitlathe must refuse too."""
-    draft = Draft(seed)
+    draft = Draft(seed, huge)
     case = draft.case
     if draft.chance(0.25):
         attempt(draft, random_formats.WEIGHTS)
