@@ -65,11 +65,13 @@ void Move(Traffic traffic, size_t share, size_t shares) {
 template <bool kStreaming>
 double MedianSeconds(const Traffic& traffic, int threads, double budget) {
   std::vector<double> times;
-  for (double total = 0; times.size() < 7 || total < budget; total += times.back()) {
+  double total = 0;
+  while (times.size() < 7 || total < budget) {
     const auto start = std::chrono::steady_clock::now();
 #pragma omp parallel for schedule(static) num_threads(threads)
     for (int thread = 0; thread < threads; ++thread) Move<kStreaming>(traffic, thread, threads);
     times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    total += times.back();
   }
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
