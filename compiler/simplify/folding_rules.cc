@@ -18,8 +18,8 @@ constexpr int64_t kMaxFoldedElements = 1 << 16;
 constexpr int64_t kSmallConstant = 256;
 
 bool IsKnownLeaf(const Node& node) { return node.op == Op::kConstant || node.op == Op::kIota; }
-const Node& BelowView(const Rewriter& rewriter, const Node& node) {
-  return node.op == Op::kView ? rewriter.source_of(node) : node;
+const Node& BelowView(const Rewriter& rewriter, NodeId id) {
+  return rewriter[id].op == Op::kView ? rewriter.source_of(rewriter[id]) : rewriter[id];
 }
 int64_t StoredElements(const Node& leaf) { return leaf.op == Op::kConstant ? leaf.type.element_count() : 0; }
 
@@ -39,7 +39,7 @@ NodeId Fold(Rewriter& rewriter, const Node& node) {
   Graph small;
   NodeIds operands;
   for (NodeId id : node.operands) {
-    const NodeId leaf = small.Clone(BelowView(rewriter, rewriter[id]), {});
+    const NodeId leaf = small.Clone(BelowView(rewriter, id), {});
     operands.push_back(rewriter[id].op == Op::kView ? small.Clone(rewriter[id], {leaf}) : leaf);
   }
   return rewriter.Constant(InterpretNode(small, small.Clone(node, operands), {}).value());
@@ -85,7 +85,7 @@ std::optional<NodeId> FoldTensors(Rewriter& rewriter, NodeId id) {
   int64_t stored = 0;
   int64_t read = 0;
   for (NodeId operand : node.operands) {
-    const Node& leaf = BelowView(rewriter, rewriter[operand]);
+    const Node& leaf = BelowView(rewriter, operand);
     const int64_t count = std::max(rewriter[operand].type.element_count(), StoredElements(leaf));
     if (!IsKnownLeaf(leaf) || count > kMaxFoldedElements) return std::nullopt;
     stored += StoredElements(leaf);
@@ -99,9 +99,7 @@ std::optional<NodeId> FoldTensors(Rewriter& rewriter, NodeId id) {
 std::optional<NodeId> MergeConstantArrays(Rewriter& rewriter, NodeId id) {
   const Node& node = rewriter[id];
   if (!HasTrait(node.op, kAssociative) || IsFloat(node.dtype())) return std::nullopt;
-  const auto is_constant = [&](NodeId operand) {
-    return BelowView(rewriter, rewriter[operand]).op == Op::kConstant;
-  };
+  const auto is_constant = [&](NodeId operand) { return BelowView(rewriter, operand).op == Op::kConstant; };
   const auto constant_last = [&](const NodeIds& operands) {
     return is_constant(operands[0]) ? std::pair(operands[1], operands[0])
                                     : std::pair(operands[0], operands[1]);

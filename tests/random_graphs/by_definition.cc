@@ -134,7 +134,8 @@ Tensor ValueByDefinition(const Node& node, std::span<const Tensor> earlier) {
     const auto& [combine, axes] = node.as<ReduceAttrs>();
     for (int64_t i = 0; i < operands[0].type().element_count(); ++i) {
       Dims index = IndexAt(operands[0].shape(), i);
-      for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) index.erase(index.begin() + *axis);
+      for (int dropped = 0; dropped < axes.size(); ++dropped)
+        index.erase(index.begin() + axes[dropped] - dropped);
       const int64_t total = PositionOf(node.shape(), index);
       value.Set(total, Binary(combine, node.dtype(), value.At(total), operands[0].At(i)));
     }
