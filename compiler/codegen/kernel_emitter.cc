@@ -184,11 +184,18 @@ class KernelEmitter {
     auto next = stores.begin();
     for (InstId id = 0; id < program_.insts.size(); ++id) {
       if (live_[id] && program_.depths[id] == depth) values_[id] = EmitInst(program_.insts[id], pointers);
-      for (; next != stores.end() && next->first == id; ++next) {
-        ir_.CreateAlignedStore(values_[next->second->value], Locate(next->second->address, pointers),
-                               llvm::Align(1));
-      }
+      for (; next != stores.end() && next->first == id; ++next) EmitStore(*next->second, pointers);
     }
+  }
+
+  void EmitStore(const VectorProgram::Store& store, const Values& pointers) {
+    llvm::StoreInst* inst =
+        ir_.CreateAlignedStore(values_[store.value], Locate(store.address, pointers), llvm::Align(1));
+    if (!kernel_.bypasses_cache) return;
+    const int64_t block = program_.step * kernel_.streams[store.address.stream].span;
+    inst->setAlignment(llvm::commonAlignment(llvm::Align(kCacheLineBytes), block | store.address.offset));
+    inst->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                      llvm::MDNode::get(ir_.getContext(), llvm::ConstantAsMetadata::get(ir_.getInt32(1))));
   }
 
   Value* Locate(const Address& address, const Values& pointers) {

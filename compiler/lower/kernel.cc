@@ -28,7 +28,7 @@ class Writer {
 
 std::string Kernel::Digest() const {
   Writer out;
-  out.Put(loops.size(), vector_loop, streams.size(), exprs.size(), stores.size());
+  out.Put(loops.size(), vector_loop, streams.size(), exprs.size(), stores.size(), bypasses_cache);
   for (const Loop& loop : loops) out.Put(loop.reduced, loop.step, loop.baked_extent);
   for (const Stream& stream : streams) {
     out.Put(stream.span);

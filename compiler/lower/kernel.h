@@ -9,6 +9,8 @@
 
 namespace bitlathe {
 
+inline constexpr int64_t kCacheLineBytes = 64;
+
 // What a store does with the values that it gets over the reduced loops.
 struct Accumulation {
   Op combine;
@@ -49,6 +51,9 @@ struct Kernel {
   // it, and a slot of the launch for kParameter and kRequire.
   std::vector<Expr> exprs;
   std::vector<Store> stores;
+  // Stores bypass the cache. Each output must start on a cache line, and the vector loop's extent
+  // must be a multiple of its step.
+  bool bypasses_cache = false;
 
   // Compiled code takes one array of int64: the extents; each stream's start and strides; the parameters.
   int ExtentSlot(int loop) const { return loop; }

@@ -7,6 +7,7 @@
 #include "compiler/lower/extract_kernel.h"
 #include "compiler/lower/merge_siblings.h"
 #include "compiler/lower/partition.h"
+#include "compiler/lower/streaming.h"
 
 namespace bitlathe {
 namespace {
@@ -111,14 +112,22 @@ Plan Lower(const Graph& graph, std::span<const Dims> input_strides) {
   Plan plan;
   FusionContext context(graph, input_strides, &plan);
   absl::flat_hash_map<std::string, int> kernels_by_key;
+  const auto add_kernel = [&](const Kernel& kernel) {
+    const auto [entry, is_new] =
+        kernels_by_key.try_emplace(kernel.Digest(), static_cast<int>(plan.kernels.size()));
+    if (is_new) plan.kernels.push_back({kernel, entry->first});
+    return entry->second;
+  };
   for (auto& [order, wave] : GroupIntoWaves(context, BuildStages(context))) {
     for (const TopKStep& top_k : wave.top_ks) plan.steps.push_back({top_k});
     for (const Nest& nest : Arrange(&context.exprs, std::move(wave.nests))) {
       auto [kernel, launch] = ExtractKernel(context.exprs, nest);
-      const auto [entry, is_new] =
-          kernels_by_key.try_emplace(kernel.Digest(), static_cast<int>(plan.kernels.size()));
-      if (is_new) plan.kernels.push_back({std::move(kernel), entry->first});
-      launch.kernel = entry->second;
+      launch.kernel = add_kernel(kernel);
+      launch.is_streamed = SuitsStreaming(kernel, launch);
+      if (launch.is_streamed && OutputsAlignTogether(kernel, launch)) {
+        kernel.bypasses_cache = true;
+        launch.aligned_kernel = add_kernel(kernel);
+      }
       plan.steps.push_back({std::move(launch)});
     }
   }

@@ -35,8 +35,10 @@ struct Launch {
   Dims extents;
   std::vector<Stream> streams;
   std::vector<int64_t> parameters;
-  std::vector<int> checks;  // Positions in Plan::checks.
-  bool transposes = false;  // It reads a little of each row, and so wants walking in bands.
+  std::vector<int> checks;            // Positions in Plan::checks.
+  bool transposes = false;            // It reads a little of each row, and so wants walking in bands.
+  bool is_streamed = false;           // Its output is too large for the cache.
+  std::optional<int> aligned_kernel;  // If so, perhaps the same kernel with `bypasses_cache`.
 };
 
 struct TopKStep {

@@ -71,6 +71,8 @@ std::string PrintLaunch(const Plan& plan, const Launch& launch) {
       text += fmt::format(" (tiles of {})", kernel.loops[loop].step);
     if (loop == kernel.vector_loop) text += " (vector)";
   }
+  if (launch.is_streamed) text += ", streamed";
+  if (launch.aligned_kernel) text += fmt::format(" by kernel {} where aligned", *launch.aligned_kernel);
   text += '\n';
   for (int index = 0; const auto& [buffer, start, strides] : launch.streams) {
     text += fmt::format("  s{} = {}{}", index++,

@@ -1,6 +1,7 @@
 #include "compiler/vectorize/vectorize.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "compiler/vectorize/block.h"
@@ -25,7 +26,13 @@ struct Candidate {
 
 int64_t LongestStep(const Kernel& kernel) {
   const int64_t affordable = kMaxScalarsInABlock / std::ssize(kernel.exprs);
-  return std::clamp<int64_t>(affordable, 1, kernel.loops[kernel.vector_loop].step);
+  return std::bit_floor<uint64_t>(std::clamp<int64_t>(affordable, 1, kernel.loops[kernel.vector_loop].step));
+}
+
+bool WritesWholeLines(const Kernel& kernel, int step) {
+  return std::ranges::all_of(kernel.stores, [&](const Store& store) {
+    return step * kernel.streams[kernel.exprs[store.place].immediate].span % kCacheLineBytes == 0;
+  });
 }
 
 double CostForEachIteration(const Kernel& kernel, const VectorProgram& program, const VectorTarget& target) {
@@ -44,6 +51,7 @@ VectorProgram Vectorize(const Kernel& kernel, const VectorTarget& target) {
   ScalarBody body(kernel);
   std::vector<Candidate> candidates;
   for (int step = 1; step <= LongestStep(kernel); step *= 2) {
+    if (kernel.bypasses_cache && step < LongestStep(kernel) && !WritesWholeLines(kernel, step)) continue;
     for (LaneOrder order : {LaneOrder::kOutput, LaneOrder::kPlanes}) {
       if (order == LaneOrder::kPlanes && step == 1) continue;
       VectorProgram program = VectorizeBlock(kernel, body, target, step, order);

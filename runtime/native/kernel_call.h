@@ -26,9 +26,10 @@ class KernelCall {
 
   // Invokes the kernel, in bands if it transposes.
   std::optional<KernelFault> Run() const;
-  std::optional<KernelFault> Invoke() const {
+  std::optional<KernelFault> Invoke() const { return Invoke(function_); }
+  std::optional<KernelFault> Invoke(KernelFunction function) const {
     KernelFault fault{};
-    return function_(arguments_.data(), &fault) ? std::nullopt : std::optional(fault);
+    return function(arguments_.data(), &fault) ? std::nullopt : std::optional(fault);
   }
 
  private:

@@ -57,12 +57,16 @@ Launcher::Launcher(int threads) : pool_(new Pool{threads > 0 ? threads : tbb::in
 
 Launcher::~Launcher() = default;
 
-std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch, KernelFunction function,
+std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
+                                         std::span<const KernelFunction> functions,
                                          std::span<std::byte* const> buffers) {
   const Kernel& kernel = plan.kernels[launch.kernel].kernel;
+  const KernelFunction function = functions[launch.kernel];
   const KernelCall whole(kernel, launch, function, buffers);
-  const bool streams = SuitsStreaming(kernel, launch);
-  const auto run = [&](const KernelCall& call) { return streams ? RunStreamed(call) : call.Run(); };
+  const KernelFunction aligned = launch.aligned_kernel ? functions[*launch.aligned_kernel] : nullptr;
+  const auto run = [&](const KernelCall& call) {
+    return launch.is_streamed ? RunStreamed(call, aligned) : call.Run();
+  };
   const auto wanted = static_cast<int64_t>(std::min(
       WorkOf(kernel, launch) / kLeastPieceWork, static_cast<double>(pool_->threads * kPiecesForEachThread)));
   if (pool_->threads == 1 || wanted < 2) return run(whole);

@@ -16,8 +16,9 @@ class Launcher {
   explicit Launcher(int threads);
   ~Launcher();
 
-  // `buffers` has the address of each of the plan's buffers. Returns the check that failed, if any.
-  std::optional<KernelFault> Run(const Plan& plan, const Launch& launch, KernelFunction function,
+  // `functions` and `buffers` follow the plan's order. Returns the check that failed, if any.
+  std::optional<KernelFault> Run(const Plan& plan, const Launch& launch,
+                                 std::span<const KernelFunction> functions,
                                  std::span<std::byte* const> buffers);
 
  private:

@@ -116,6 +116,9 @@ Status NativeBackend::Run(const Executable& executable, std::span<const Tensor> 
     addresses.push_back(tensor->data());
   }
 
+  absl::InlinedVector<KernelFunction, 4> functions;
+  for (const auto& kernel : executable.kernels) functions.push_back(kernel->function);
+
   absl::flat_hash_map<int, Tensor> temporaries;
   for (const Step& step : plan.steps) {
     for (int buffer : step.first_uses) {
@@ -127,8 +130,7 @@ Status NativeBackend::Run(const Executable& executable, std::span<const Tensor> 
                     Tensor(top_k->position_type, addresses[top_k->positions], nullptr));
     } else {
       const auto& launch = std::get<Launch>(step.work);
-      if (const auto fault =
-              parts_->launcher.Run(plan, launch, executable.kernels[launch.kernel]->function, addresses)) {
+      if (const auto fault = parts_->launcher.Run(plan, launch, functions, addresses)) {
         const Plan::Check& check = plan.checks[launch.checks[fault->check]];
         return check.range.Failure(check.dtype, fault->value);
       }

@@ -1,13 +1,12 @@
-// Runs a kernel whose data is far larger than the cache, in strips whose output is streamed.
+// Runs a kernel whose output is far larger than the cache, without reading that output first.
 #pragma once
 
 #include "runtime/native/kernel_call.h"
 
 namespace bitlathe {
 
-// Whether the launch writes enough, in rows that are long enough and have no gaps.
-bool SuitsStreaming(const Kernel& kernel, const Launch& launch);
-
-std::optional<KernelFault> RunStreamed(const KernelCall& call);
+// `aligned` is the kernel's form with streaming stores of its own, or null. It takes the part of
+// each row where all outputs are aligned; the rest goes in strips through a StreamingOutput.
+std::optional<KernelFault> RunStreamed(const KernelCall& call, KernelFunction aligned);
 
 }  // namespace bitlathe

@@ -1,7 +1,7 @@
 // Writes an output that is too large for the cache without first reading it from memory.
 //
 // A streaming store needs whole aligned cache lines, which rows and planes of arbitrary sizes do
-// not offer. So the kernel writes a little at a time into a staging area that stays in the
+// not always offer. So the kernel writes a little at a time into a staging area that stays in the
 // first-level cache, and finished lines are streamed on from there.
 #pragma once
 
@@ -9,9 +9,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace bitlathe {
+#include "compiler/lower/kernel.h"
 
-inline constexpr int64_t kCacheLineBytes = 64;
+namespace bitlathe {
 
 class StreamingOutput {
  public:

@@ -61,6 +61,9 @@ TEST(Execution, StreamedOutputsAreWhole) {
       RunsCorrectly(*backend, MakeJob("return x.T.astype(np.uint64)", {{"x", {kUint8, {1'100'003, 3}}}})));
   EXPECT_TRUE(RunsCorrectly(
       *backend, MakeJob("return np.pad(x, 1).astype(np.float64)", {{"x", {kUint8, {1801, 1803}}}})));
+  EXPECT_TRUE(RunsCorrectly(*backend, MakeExample("raw10", {{"packed", {kUint8, {1801, 9015}}}})));
+  EXPECT_TRUE(RunsCorrectly(*backend, MakeJob("return np.stack([x, x + 1, x], -1).astype(np.uint32)",
+                                              {{"x", {kUint8, {2'200'001}}}})));
   EXPECT_TRUE(RunsCorrectly(*backend, MakeExample("life", {{"board", {kUint64, {1805, 1803}}}})));
 }
 
