@@ -230,11 +230,7 @@ class KernelEmitter {
                                     : ops_.Emit(inst.op, from, operands);
       }
       case Kind::kBitcast: return ir_.CreateBitCast(operands[0], type);
-      case Kind::kShuffle: {
-        const std::vector<int> picks(inst.data.begin(), inst.data.end());
-        return operands.size() == 1 ? ir_.CreateShuffleVector(operands[0], picks)
-                                    : ir_.CreateShuffleVector(operands[0], operands[1], picks);
-      }
+      case Kind::kShuffle: return EmitShuffle(inst, std::move(operands));
       case Kind::kConcat: return EmitConcat(operands, type);
       case Kind::kLookup: return EmitByteLookup(ir_, target_, operands[0], operands[1]);
       case Kind::kSumBytes: return EmitByteSums(ir_, target_, operands[0]);
@@ -251,6 +247,24 @@ class KernelEmitter {
     for (int64_t bits : inst.data)
       lanes.push_back(ir_.getIntN(BitWidth(inst.dtype), bits & AllOnes(inst.dtype)));
     return ir_.CreateBitCast(llvm::ConstantVector::get(lanes), type);
+  }
+
+  // LLVM merges chains of shuffles and truncations into new ones, which takes long and, on x86, has
+  // given wrong bytes. The vectoriser has chosen the chain already, so each link is lowered alone.
+  Value* EmitShuffle(const Inst& inst, Values operands) {
+    const std::vector<int> picks(inst.data.begin(), inst.data.end());
+    const bool is_slice =
+        std::ranges::adjacent_find(picks, [](int a, int b) { return b != a + 1; }) == picks.end();
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const Inst& source = program_.insts[inst.operands[i]];
+      const bool is_leaf = source.kind == Kind::kConstant || source.kind == Kind::kLoad;
+      if (is_slice || is_leaf || source.dtype == DType::kBool || source.bytes() < kSectionBytes) continue;
+      llvm::Type* floats = ops_.VectorType(DType::kFloat32, source.bytes() / 4);  // The fence takes no other.
+      operands[i] = ir_.CreateBitCast(
+          ir_.CreateArithmeticFence(ir_.CreateBitCast(operands[i], floats), floats), operands[i]->getType());
+    }
+    return operands.size() == 1 ? ir_.CreateShuffleVector(operands[0], picks)
+                                : ir_.CreateShuffleVector(operands[0], operands[1], picks);
   }
 
   Value* EmitConcat(const Values& pieces, llvm::FixedVectorType* type) {
