@@ -11,4 +11,4 @@ add_library(bitlathe_runtime
   program_registry.cc)
 target_link_libraries(bitlathe_runtime
   PUBLIC bitlathe_buffer_pool bitlathe_footprint bitlathe_frontend bitlathe_native bitlathe_protocol
-  PRIVATE bitlathe_analysis bitlathe_eval bitlathe_simplify absl::strings bitlathe_sha256)
+  PRIVATE bitlathe_analysis bitlathe_eval bitlathe_onnx bitlathe_simplify absl::strings bitlathe_sha256)

@@ -4,6 +4,7 @@
 
 #include "bitlathe/v1/engine.pb.h"
 #include "compiler/base/sha256.h"
+#include "compiler/frontend/onnx/onnx_program.h"
 #include "runtime/guarded.h"
 #include "runtime/stopwatch.h"
 
@@ -12,7 +13,8 @@ namespace {
 
 StatusOr<std::shared_ptr<const Program>> Parse(const v1::Program& message) {
   if (message.has_graph()) return ReadGraphMessage(message.graph());
-  if (!message.has_text()) return InvalidArgument("the program is empty: set its `graph` or its `text`");
+  if (message.has_onnx()) return ReadOnnxModel(message.onnx());
+  if (!message.has_text()) return InvalidArgument("the program is empty: set its `graph`, `text` or `onnx`");
   const v1::ProgramText& text = message.text();
   const std::string file_name = text.file_name().empty() ? "<program>" : text.file_name();
   return ParseProgramText(text.source(), file_name, text.entry_point());

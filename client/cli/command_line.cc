@@ -37,7 +37,8 @@ void AddServerOptions(CLI::App& app, CommandLine& line) {
 }
 
 void AddProgramOptions(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
-  app.add_option("program", line.program, "FILE.py[:FUNCTION], or a Graph as .json, .textproto or .pb")
+  app.add_option("program", line.program,
+                 "FILE.py[:FUNCTION], FILE.onnx, or a Graph as .json, .textproto or .pb")
       ->required();
   app.add_option("-i,--input", line.inputs, "An input")->type_name("NAME=VALUE")->allow_extra_args(false);
   app.add_option("inputs", more_inputs, "More inputs")->type_name("NAME=VALUE");

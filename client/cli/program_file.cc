@@ -71,14 +71,15 @@ StatusOr<client::Program> ReadProgram(const std::string& argument, BufferPool& p
   if (!file.ok()) return wire::WithContext(file.status(), path);
 
   const std::string extension = Extension(path);
-  if (extension == ".json" || extension == ".textproto" || extension == ".pb") {
+  if (extension == ".onnx" || extension == ".json" || extension == ".textproto" || extension == ".pb") {
     if (!entry_point.empty())
       return InvalidArgument("{}: a graph has no functions to choose among", argument);
+    if (extension == ".onnx") return client::Program::FromOnnx(std::string(AsText(*file)));
     BITLATHE_ASSIGN(v1::Graph graph, ParseGraph(AsText(*file), path));
     return client::Program::FromGraph(std::move(graph));
   }
   if (!extension.empty() && extension != ".py") {
-    return InvalidArgument("{}: a program is a .py, .json, .textproto or .pb file", path);
+    return InvalidArgument("{}: a program is a .py, .onnx, .json, .textproto or .pb file", path);
   }
   BITLATHE_ASSIGN(std::string source, Utf8Text(AsText(*file), path));
   return client::Program::FromText(std::move(source), Utf8Text(path, path).value_or(""), entry_point);

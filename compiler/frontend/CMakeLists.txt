@@ -12,3 +12,5 @@ target_link_libraries(bitlathe_frontend PUBLIC bitlathe_ir PRIVATE bitlathe_eval
 
 # The front end does little work for each node, so a shorter build is worth more than its speed.
 target_compile_options(bitlathe_frontend PRIVATE -O1)
+
+add_subdirectory(onnx)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bitlathe/v1/graph.pb.h"
+#include "compiler/frontend/cite.h"
 #include "compiler/frontend/limits.h"
 #include "compiler/frontend/message/node_reader.h"
 #include "compiler/frontend/numpy/coerce.h"
@@ -122,12 +123,6 @@ Status CheckArgument(const v1::GraphInput& input, const TensorType& type) {
 
 const std::string& OutputName(const v1::GraphOutput& output) {
   return output.name().empty() ? output.node() : output.name();
-}
-
-// Cites the place, unless a look-up that failed while a shape was computed has cited its own.
-Status At(const std::string& place, const Status& status) {
-  const std::string cause(status.message());
-  return status.ok() || cause.starts_with(place) ? status : InvalidArgument("{}: {}", place, cause);
 }
 
 class GraphProgram : public Program {

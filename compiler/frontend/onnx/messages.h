@@ -1,0 +1,32 @@
+// ONNX's messages, and the conversions of their parts. What comes from a message is validated.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "compiler/base/tensor.h"
+#include "onnx.pb.h"
+
+namespace bitlathe::frontend::onnx {
+
+namespace pb = ::onnx;
+
+// ONNX's strings may hold any bytes, but names go on into replies. Escapes one that is not UTF-8.
+std::string AsText(const std::string& bytes);
+
+// These take a TensorProto.DataType, which may be newer than our copy of onnx.proto.
+std::optional<DType> FindElementType(int64_t code);
+std::string ElementTypeName(int64_t code);
+
+// The type that an `int` attribute gives by number, or a `string` by name. 0 if there is none.
+int64_t ElementTypeCode(const pb::AttributeProto& attribute);
+
+StatusOr<Tensor> ReadTensor(const pb::TensorProto& message);
+
+// What a model's sparse tensors may grow to, all together.
+inline constexpr int64_t kMaxSparseBytes = int64_t{16} << 20;
+
+// Gives the dense form, and takes its size from `bytes_left`.
+StatusOr<Tensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t& bytes_left);
+
+}  // namespace bitlathe::frontend::onnx

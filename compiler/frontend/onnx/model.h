@@ -1,0 +1,43 @@
+// A model whose form has been checked, free of protobuf. Types and shapes are checked when it is specialised.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "compiler/frontend/onnx/onnx_program.h"
+
+namespace bitlathe::frontend::onnx {
+
+struct Operator;
+
+// Numbers and lists of numbers are tensors too, since later opsets turned many attributes into inputs.
+using Attribute = std::variant<Tensor, std::string, DType>;
+
+struct ModelNode {
+  struct Input {
+    std::string_view name;  // As the operator calls it.
+    std::string_view kind;
+    std::string value;
+  };
+
+  const Operator* op;
+  std::string place;  // "node 3 (Slice 'crop')"
+  std::vector<Input> inputs;
+  std::vector<std::string> outputs;  // One that is not wanted has an empty name.
+  std::map<std::string_view, Attribute> attributes;
+};
+
+// Each name is defined once, and before it is used.
+struct Model {
+  OnnxInterface interface;
+  std::vector<OnnxPort> optional_inputs;  // Each has an initializer as its default.
+  std::map<std::string, Tensor> initializers;
+  std::vector<ModelNode> nodes;
+};
+
+StatusOr<Model> ReadModel(std::string_view bytes);
+
+}  // namespace bitlathe::frontend::onnx

@@ -1,0 +1,123 @@
+#include "compiler/frontend/onnx/onnx_program.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "compiler/frontend/cite.h"
+#include "compiler/frontend/onnx/model.h"
+#include "compiler/frontend/onnx/operator.h"
+
+namespace bitlathe::frontend::onnx {
+namespace {
+
+Status CheckArgument(const OnnxPort& input, const TensorType& type) {
+  if (input.dtype && input.dtype != type.dtype) {
+    return InvalidArgument("input '{}' is {}, but the model declares {}", input.name, ToString(type),
+                           DTypeName(*input.dtype));
+  }
+  const auto matches = [](int64_t declared, int64_t extent) { return declared == -1 || declared == extent; };
+  if (!input.shape || std::ranges::equal(*input.shape, type.shape, matches)) return OkStatus();
+  return InvalidArgument("input '{}' is {}, but the model declares the shape {}", input.name, ToString(type),
+                         ToString(*input.shape));
+}
+
+// One specialisation of a model.
+class Lowering {
+ public:
+  explicit Lowering(const Model& model) : model_(model) {}
+
+  StatusOr<Specialization> Run(std::span<const Argument> arguments) && {
+    BITLATHE_TRY(BindInputs(arguments));
+    for (const ModelNode& node : model_.nodes) BITLATHE_TRY(At(node.place, AddNode(node)));
+    for (const OnnxPort& output : model_.interface.outputs) BITLATHE_TRY(AddOutput(output));
+    return std::move(context_).Finish();
+  }
+
+ private:
+  Status BindInputs(std::span<const Argument> arguments) {
+    BITLATHE_TRY(context_.AddInputs(arguments).status());
+    std::map<std::string_view, const OnnxPort*> declared;
+    for (const OnnxPort& input : model_.interface.inputs) declared[input.name] = &input;
+    for (const OnnxPort& input : model_.optional_inputs) declared[input.name] = &input;
+    for (const Graph::Port& given : context_.graph.inputs()) {
+      const auto found = declared.find(given.name);
+      if (found == declared.end()) return InvalidArgument("the model has no input '{}'", given.name);
+      BITLATHE_TRY(CheckArgument(*found->second, context_.graph.type(given.node)));
+      values_[found->first] = given.node;
+    }
+    for (const OnnxPort& input : model_.interface.inputs) {
+      if (!values_.contains(input.name))
+        return InvalidArgument("the input '{}' of the model is missing", input.name);
+    }
+    return OkStatus();
+  }
+
+  // An initializer joins the graph when it is first used, unless an input has taken its place.
+  NodeId Find(const std::string& name) {
+    const auto [entry, is_new] = values_.try_emplace(name);
+    if (is_new) entry->second = context_.graph.Constant(model_.initializers.at(name));
+    return entry->second;
+  }
+
+  Status AddNode(const ModelNode& node) {
+    context_.place = {node.place};
+    NodeCall call(context_, node);
+    for (const ModelNode::Input& input : node.inputs) BITLATHE_TRY(call.Bind(input, Find(input.value)));
+    BITLATHE_ASSIGN(const NodeIds results, node.op->lower(call));
+    if (results.size() != node.outputs.size())
+      return InvalidArgument("it gives {} outputs, but names {}", results.size(), node.outputs.size());
+    for (size_t i = 0; i < results.size(); ++i) values_[node.outputs[i]] = results[i];
+    return context_.Spend();
+  }
+
+  // A declared shape is not held against the result: exporters often leave in the one that they traced.
+  Status AddOutput(const OnnxPort& output) {
+    const NodeId node = Find(output.name);
+    if (output.dtype && output.dtype != context_.graph.dtype(node)) {
+      return InvalidArgument("output '{}' is {}, but the model declares {}", output.name,
+                             ToString(context_.graph.type(node)), DTypeName(*output.dtype));
+    }
+    context_.graph.AddOutput(output.name, node);
+    return OkStatus();
+  }
+
+  const Model& model_;
+  Context context_;
+  std::map<std::string_view, NodeId> values_;
+};
+
+class OnnxProgram : public Program {
+ public:
+  explicit OnnxProgram(Model model) : model_(std::move(model)) {}
+
+  std::vector<std::string> input_names() const override {
+    std::vector<std::string> names;
+    for (const OnnxPort& input : model_.interface.inputs) names.push_back(input.name);
+    return names;
+  }
+
+  StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
+    return Lowering(model_).Run(arguments);
+  }
+
+ private:
+  Model model_;
+};
+
+}  // namespace
+}  // namespace bitlathe::frontend::onnx
+
+namespace bitlathe {
+
+StatusOr<std::shared_ptr<const Program>> ReadOnnxModel(std::string_view model) {
+  BITLATHE_ASSIGN(frontend::onnx::Model read, frontend::onnx::ReadModel(model));
+  return std::make_shared<frontend::onnx::OnnxProgram>(std::move(read));
+}
+
+StatusOr<OnnxInterface> DescribeOnnxModel(std::string_view model) {
+  BITLATHE_ASSIGN(frontend::onnx::Model read, frontend::onnx::ReadModel(model));
+  return std::move(read.interface);
+}
+
+}  // namespace bitlathe
