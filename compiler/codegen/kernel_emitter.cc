@@ -216,7 +216,7 @@ class KernelEmitter {
     Values operands;
     for (InstId operand : inst.operands) operands.push_back(values_[operand]);
     const auto one_lane = [&](Value* scalar) {
-      return ir_.CreateBitCast(ir_.CreateTrunc(scalar, type->getElementType()), type);
+      return ir_.CreateBitCast(ir_.CreateTrunc(scalar, ir_.getIntNTy(BitWidth(inst.dtype))), type);
     };
     switch (inst.kind) {
       case Kind::kConstant: return EmitConstant(inst, type);

@@ -18,7 +18,7 @@ inline constexpr int kMaxTableEntries = 16;
 struct Expr {
   enum class Kind : uint8_t {
     kLiteral,    // `immediate` holds the bits.
-    kParameter,  // An integer that follows from shapes, and so is kept out of the machine code.
+    kParameter,  // A constant that is kept out of the machine code, such as a size.
     kLoad,       // From buffer `immediate`, at `address` plus each (index, int64 scale) pair of operands.
     kIndex,      // `address` itself, as an int64.
     kOp,         // The elementwise `op`.

@@ -7,6 +7,7 @@
 #include "compiler/lower/extract_kernel.h"
 #include "compiler/lower/merge_siblings.h"
 #include "compiler/lower/partition.h"
+#include "compiler/lower/share_kernels.h"
 #include "compiler/lower/streaming.h"
 
 namespace bitlathe {
@@ -93,6 +94,29 @@ std::vector<int> BuffersOf(const Step& step) {
   return buffers;
 }
 
+// Fills in the plan's launches, which are in the order of `extracted`.
+void AddKernels(Plan& plan, std::span<ExtractedKernel> extracted) {
+  absl::flat_hash_map<std::string, int> positions;
+  const auto add = [&](const Kernel& kernel) {
+    const auto [entry, is_new] =
+        positions.try_emplace(kernel.Digest(), static_cast<int>(plan.kernels.size()));
+    if (is_new) plan.kernels.push_back({kernel, entry->first});
+    return entry->second;
+  };
+  auto next = extracted.begin();
+  for (Step& step : plan.steps) {
+    if (!std::holds_alternative<Launch>(step.work)) continue;
+    auto& [kernel, launch] = *next++;
+    launch.kernel = add(kernel);
+    launch.is_streamed = SuitsStreaming(kernel, launch);
+    if (launch.is_streamed && OutputsAlignTogether(kernel, launch)) {
+      kernel.bypasses_cache = true;
+      launch.aligned_kernel = add(kernel);
+    }
+    step.work = std::move(launch);
+  }
+}
+
 void MarkLifetimes(Plan& plan) {
   std::vector<Step*> last_use(plan.buffers.size());
   for (Step& step : plan.steps) {
@@ -111,26 +135,16 @@ void MarkLifetimes(Plan& plan) {
 Plan Lower(const Graph& graph, std::span<const Dims> input_strides) {
   Plan plan;
   FusionContext context(graph, input_strides, &plan);
-  absl::flat_hash_map<std::string, int> kernels_by_key;
-  const auto add_kernel = [&](const Kernel& kernel) {
-    const auto [entry, is_new] =
-        kernels_by_key.try_emplace(kernel.Digest(), static_cast<int>(plan.kernels.size()));
-    if (is_new) plan.kernels.push_back({kernel, entry->first});
-    return entry->second;
-  };
+  std::vector<ExtractedKernel> extracted;
   for (auto& [order, wave] : GroupIntoWaves(context, BuildStages(context))) {
     for (const TopKStep& top_k : wave.top_ks) plan.steps.push_back({top_k});
     for (const Nest& nest : Arrange(&context.exprs, std::move(wave.nests))) {
-      auto [kernel, launch] = ExtractKernel(context.exprs, nest);
-      launch.kernel = add_kernel(kernel);
-      launch.is_streamed = SuitsStreaming(kernel, launch);
-      if (launch.is_streamed && OutputsAlignTogether(kernel, launch)) {
-        kernel.bypasses_cache = true;
-        launch.aligned_kernel = add_kernel(kernel);
-      }
-      plan.steps.push_back({std::move(launch)});
+      extracted.push_back(ExtractKernel(context.exprs, nest));
+      plan.steps.push_back({Launch{}});
     }
   }
+  ShareKernels(extracted);
+  AddKernels(plan, extracted);
   MarkLifetimes(plan);
   return plan;
 }

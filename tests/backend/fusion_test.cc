@@ -98,6 +98,16 @@ TEST_F(FusionTest, ManyPiecesShareAKernel) {
   EXPECT_EQ(job.plan->kernels.size(), 1);
 }
 
+TEST_F(FusionTest, PiecesThatDifferInLiteralsShareAKernel) {
+  for (const std::string work :
+       {"^ (i + 1)", "* (i + 0.5)", "// (2 * i + 3)", ".astype(np.float16) - (i + 1)"}) {
+    const Job job =
+        Checked("return np.concatenate([x[i * 7 : i * 7 + 100 + i] " + work + " for i in range(50)])",
+                {{"x", {kInt16, {4000}}}});
+    EXPECT_EQ(job.plan->kernels.size(), 1) << work;
+  }
+}
+
 TEST_F(FusionTest, WindowsShareAKernelWhateverTheirSizes) {
   std::set<std::string> keys;
   for (int64_t n : {200, 201, 333, 1000}) {

@@ -11,6 +11,8 @@ PROGRAMS = [
     ("np.packbits(x > 9)", "uint8[2, 8]"),
     ("np.packbits(x > 8, axis=-1)", "int8[3, 3]"),
     ("bl.reverse_bits(np.packbits(x > 0, bitorder='little').view(np.uint16))", "int8[32]"),
+    # LLVM merges a truncation and a chain of shuffles into the wrong bytes.
+    ("v = np.zeros((2, 64), np.uint16); v[..., 7::8] |= x; v.view(np.uint8)", "uint32[2, 8]"),
 ]
 
 
