@@ -53,6 +53,10 @@ class Execution {
     BITLATHE_TRY(ChooseChunking());
     BITLATHE_TRY(AllocateKept());
     BITLATHE_TRY(engine_.Run(call_));
+    // Nobody would learn the ids, and the tensors would hold their quota until they expired.
+    if (std::ranges::any_of(request_.destinations(), &v1::Destination::has_keep) && caller_.has_gone()) {
+      return absl::CancelledError("the caller has gone");
+    }
     call_.arguments.clear();  // Their buffers can serve another call while this one's reply is sent.
     return OkStatus();
   }

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "proto/wire/heap.h"
+#include "proto/wire/process_tuning.h"
 #include "runtime/guarded.h"
 #include "server/flags.h"
 
@@ -43,7 +43,7 @@ int Main(int argc, char** argv) {
   const auto& flags = std::get<Flags>(parsed);
   spdlog::set_default_logger(spdlog::stderr_color_mt("bitlathe"));
   spdlog::set_level(spdlog::level::from_str(flags.log_level));
-  wire::KeepHeapPages();
+  wire::TuneProcessForGrpc();
   RaiseDescriptorLimit();
 
   const Status status = Guarded([&] { return ServeUntilSignalled(flags.server); });

@@ -13,8 +13,9 @@
 namespace bitlathe::cli {
 namespace {
 
-constexpr int kMinCalls = 5;
-constexpr int kMaxCalls = 1'000'000;
+// Requests and empty calls take turns, so that both meet the same scheduling and the same noise.
+constexpr int kRounds = 8;
+constexpr int kMaxCallsInRound = 100'000;
 constexpr int kRequestsInFlight = 32;
 
 double Median(std::vector<double> times) {
@@ -23,17 +24,16 @@ double Median(std::vector<double> times) {
   return *middle;
 }
 
-// The time of each call, after one that is not counted.
-StatusOr<std::vector<double>> Repeat(double seconds, const std::function<Status()>& call) {
+// Adds the time of each call, after one that is not counted.
+Status Repeat(double seconds, const std::function<Status()>& call, std::vector<double>& times) {
   BITLATHE_TRY(call());
-  std::vector<double> times;
-  for (const Stopwatch total;
-       times.size() < kMinCalls || (total.Elapsed() < seconds && times.size() < kMaxCalls);) {
+  const Stopwatch total;
+  for (int calls = 0; calls == 0 || (total.Elapsed() < seconds && calls < kMaxCallsInRound); ++calls) {
     const Stopwatch stopwatch;
     BITLATHE_TRY(call());
     times.push_back(stopwatch.Elapsed());
   }
-  return times;
+  return OkStatus();
 }
 
 // The mean time from one answer to the next. A sender's thread keeps the stream full.
@@ -107,7 +107,13 @@ Status Bench(const CommandLine& line, Session& session) {
     engine = result.report.engine();
     return OkStatus();
   };
-  BITLATHE_ASSIGN(const std::vector<double> times, Repeat(line.bench_seconds, execute));
+  std::vector<double> times;
+  std::vector<double> pings;
+  const double seconds = line.bench_seconds / kRounds;
+  for (int round = 0; round < kRounds; ++round) {
+    BITLATHE_TRY(Repeat(seconds, execute, times));
+    if (client != nullptr) BITLATHE_TRY(Repeat(seconds / 2, [&] { return client->Ping(); }, pings));
+  }
   figures.insert(figures.begin() + 2, {{"warm_s", Median(times)}, {"run_s", Median(run_times)}});
   figures.emplace_back("calls", std::ssize(times));
   figures.emplace_back("engine", std::string(engine == v1::ENGINE_KIND_JIT ? "jit" : "interpreter"));
@@ -115,8 +121,6 @@ Status Bench(const CommandLine& line, Session& session) {
   if (client != nullptr) {
     constexpr std::array kTransports = {"inline", "shared", "resident"};
     figures.emplace_back("transport", std::string(kTransports[static_cast<int>(staging.transport())]));
-    BITLATHE_ASSIGN(const std::vector<double> pings,
-                    Repeat(line.bench_seconds / 4, [&] { return client->Ping(); }));
     figures.emplace_back("empty_call_s", Median(pings));
   }
   if (client != nullptr && line.stream) {

@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "client/cli/commands.h"
-#include "proto/wire/heap.h"
+#include "proto/wire/process_tuning.h"
 #include "runtime/guarded.h"
 
 namespace bitlathe::cli {
@@ -29,7 +29,7 @@ int Main(int argc, char** argv) {
   const std::variant<CommandLine, int> parsed = ParseCommandLine(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& line = std::get<CommandLine>(parsed);
-  if (!line.server.empty()) wire::KeepHeapPages();
+  if (!line.server.empty()) wire::TuneProcessForGrpc();
 
   Status status = Guarded([&] { return Dispatch(line); });
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

@@ -6,6 +6,13 @@
 
 namespace bitlathe::cli {
 
+namespace {
+
+// Short, since a command that is killed drops nothing.
+constexpr client::Lifetime kLifetime = std::chrono::minutes(5);
+
+}  // namespace
+
 Staging::~Staging() {
   for (const std::string& id : residents_) session_.client()->Drop(id).IgnoreError();
 }
@@ -28,7 +35,7 @@ Status Staging::MoveInputs(client::Request& request) {
       tensor->CopyTo(shared);
       input.value = shared;
     } else if (tensor != nullptr && transport_ == Transport::kResident) {
-      BITLATHE_ASSIGN(const client::Resident resident, session_.client()->Put(*tensor));
+      BITLATHE_ASSIGN(const client::Resident resident, session_.client()->Put(*tensor, kLifetime));
       residents_.push_back(resident.id());
       input.value = resident;
     }
@@ -42,7 +49,7 @@ StatusOr<client::Result> Staging::Execute(client::Request& request) {
   if (transport_ != Transport::kInline) {
     BITLATHE_ASSIGN(const client::Result types, session_.client()->Prepare(request));
     for (size_t i = given; i < types.outputs.size(); ++i) {
-      request.destinations.emplace_back(client::Keep());
+      request.destinations.emplace_back(client::Keep{kLifetime});
       if (transport_ == Transport::kResident) continue;
       BITLATHE_ASSIGN(request.destinations.back(), AllocateShared(types.outputs[i].tensor.type()));
     }

@@ -45,7 +45,6 @@ class ClientTest : public testing::Test {
     options.listen = {address_, "127.0.0.1:0"};
     options.engine.default_engine = v1::ENGINE_KIND_INTERPRETER;
     server_ = *server::Server::Start(std::move(options));
-    while (!client_.Ping().ok()) std::this_thread::yield();
   }
 
   int64_t Traffic() const {
