@@ -170,7 +170,7 @@ Status ExecuteStream(const Caller& caller, wire::Stream& stream) {
     if (!request.message.has_request()) return InvalidArgument("expected a `request`");
 
     Execution execution(caller, request.message.request(), &stream);
-    const Status status = Guarded([&] { return execution.Run(request.payloads, program); });
+    Status status = Guarded([&] { return execution.Run(request.payloads, program); });
     if (stream.is_out_of_step()) return status;
     has_refused = !status.ok();
     Parcel<v1::ExecuteStreamResponse> response;

@@ -20,7 +20,7 @@ bool IsListenAddress(std::string_view address) {
 }
 
 Status CheckNotTaken(const std::string& path) {
-  const Status probe = wire::Connect(path, SOCK_STREAM | SOCK_NONBLOCK).status();
+  Status probe = wire::Connect(path, SOCK_STREAM | SOCK_NONBLOCK).status();
   if (absl::IsInvalidArgument(probe)) return probe;
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) return OkStatus();

@@ -53,7 +53,7 @@ Status PutTensor(const Caller& caller, wire::Stream& stream) {
   caller.resources.residents.Publish(resident);
   Parcel<v1::ResidentTensor> response;
   Describe(*resident, &response.message);
-  const Status status = stream.Write(response);
+  Status status = stream.Write(response);
   // The caller has gone without learning the id.
   if (!status.ok()) caller.resources.residents.Drop(resident->id).IgnoreError();
   return status;

@@ -21,7 +21,7 @@ StatusOr<Archive> Open(const std::string& path, int flags) {
   if (archive != nullptr) return archive;
   zip_error_t error;
   zip_error_init_with_code(&error, code);
-  const Status status = InvalidArgument("{}", zip_error_strerror(&error));
+  Status status = InvalidArgument("{}", zip_error_strerror(&error));
   zip_error_fini(&error);
   return status;
 }
