@@ -1,0 +1,165 @@
+"""A handle on a server, and the default one that a bare `jit` uses."""
+
+import atexit
+import functools
+import os
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from bitlathe import arguments, protocol, resident
+from bitlathe.connection import Connection
+from bitlathe.errors import UnavailableError
+from bitlathe.jitted import Jitted, Result
+from bitlathe.private_server import PrivateServer
+from bitlathe.resident import Resident
+from bitlathe.tracing.views import as_shape
+
+_TIMEOUT_SECONDS = 10.0
+
+
+class Client:
+    """Made by `connect`. Any thread may use it, and it pickles as its address."""
+
+    def __init__(
+        self, address: str | None, timeout: float = _TIMEOUT_SECONDS, shared_memory: bool = True
+    ) -> None:
+        self._settings = address, timeout, shared_memory
+        self._server: PrivateServer | None = None
+        self._connection: Connection | None = None
+        self._is_closed = False
+        self._lock = threading.Lock()
+        _CLIENTS.add(self)
+
+    @property
+    def address(self) -> str:
+        return self.connection.address
+
+    @property
+    def connection(self) -> Connection:
+        """Made on first use."""
+        with self._lock:
+            if self._is_closed:
+                raise UnavailableError("the client is closed")
+            if self._connection is None:
+                address, timeout, shared_memory = self._settings
+                address = address or os.environ.get("BITLATHE_SERVER")
+                if not address:
+                    self._server = self._server or PrivateServer()
+                    self._server.ensure_running()
+                    address = self._server.address
+                self._connection = Connection(address, timeout, shared_memory, self._server)
+            return self._connection
+
+    @overload
+    def jit(self, function: Callable[..., Result], *, engine: str | None = None) -> Jitted[Result]: ...
+    @overload
+    def jit(self, *, engine: str | None = None) -> Callable[[Callable[..., Result]], Jitted[Result]]: ...
+    def jit(self, function: Callable[..., Any] | None = None, *, engine: str | None = None) -> Any:
+        """Makes a NumPy function run on the server. `engine` is "auto", "jit" or "interpreter"."""
+        return (
+            functools.partial(self.jit, engine=engine) if function is None else Jitted(function, self, engine)
+        )
+
+    def put(self, array: ArrayLike, *, lifetime: float | None = None) -> Resident:
+        """Copies an array to the server. It expires after `lifetime` seconds unused, by default an hour."""
+        value = arguments.as_input(array)
+        contents = np.asarray(arguments.as_input(np.asarray(array)) if value is None else value)
+        return resident.put(self, contents.astype(protocol.native(contents.dtype), copy=False), lifetime or 0)
+
+    def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> np.ndarray:
+        """An array that calls use, views included, with no copy. With a remote server it is ordinary."""
+        model = np.broadcast_to(arguments.as_input(np.empty((), dtype)), as_shape(shape))  # type: ignore[arg-type]
+        connection = self.connection
+        lease = connection.recovering(lambda again: connection.pool.lease(model.nbytes))
+        return lease.array(model.shape, model.dtype) if lease else np.empty(model.shape, model.dtype)
+
+    def stats(self) -> dict[str, int]:
+        """The server's counters, such as `kernel_compiles`."""
+        reply = self.connection.call("GetStats")
+        return {field.name: getattr(reply, field.name) for field in reply.DESCRIPTOR.fields}
+
+    def close(self) -> None:
+        """Ends the connection, and stops the server if it is a private one. Results stay valid."""
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            if self._server:
+                self._server.stop()
+            self._connection = self._server = None
+            self._is_closed = self is not _DEFAULT
+
+    def _after_fork(self) -> None:
+        if self._server:
+            self._server.disown()
+        _INHERITED.append(self._connection)
+        self._connection, self._server, self._lock = None, None, threading.Lock()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> Any:
+        return (default_client, ()) if self is _DEFAULT else (_unpickle, self._settings)
+
+    def __repr__(self) -> str:
+        return f"<bitlathe.Client of {self._settings[0] or 'the default server'}>"
+
+
+_CLIENTS: "weakref.WeakSet[Client]" = weakref.WeakSet()
+# A forked child must not close its parent's channels, even by collecting them.
+_INHERITED: list[Connection | None] = []
+_DEFAULT = Client(None)
+_unpickled: dict[tuple[Any, ...], Client] = {}
+
+
+def _unpickle(*settings: Any) -> Client:
+    """One client serves all that arrive for an address."""
+    if settings not in _unpickled or _unpickled[settings]._is_closed:
+        _unpickled[settings] = Client(*settings)
+    return _unpickled[settings]
+
+
+def connect(
+    address: str | None = None, *, timeout: float = _TIMEOUT_SECONDS, shared_memory: bool = True
+) -> Client:
+    """Connects to `HOST:PORT` or `unix:PATH`; by default to BITLATHE_SERVER, or else to a new private server.
+
+    It waits up to `timeout` seconds for the server, now and whenever it has gone away.
+    """
+    client = Client(address, timeout, shared_memory)
+    try:
+        client.connection.wait_until_ready()
+    except BaseException:
+        client.close()
+        raise
+    return client
+
+
+def default_client() -> Client:
+    """The client that `bitlathe.jit` uses. On first use it reads BITLATHE_SERVER, or starts a server."""
+    return _DEFAULT
+
+
+jit = _DEFAULT.jit
+
+
+@atexit.register
+def _stop_private_servers() -> None:
+    for client in list(_CLIENTS):
+        if client._server:
+            client._server.stop()
+
+
+def _after_fork() -> None:
+    for client in list(_CLIENTS):
+        client._after_fork()
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,25 @@
+"""The package's exceptions."""
+
+
+class Error(Exception):
+    """The base of them all."""
+
+
+class TraceError(Error, TypeError):
+    """The function does something that cannot be traced. The message gives the line, and a way round."""
+
+
+class RefusedError(Error, ValueError):
+    """The server refused the program or its inputs, as for an index that is out of range."""
+
+
+class NotFoundError(Error, LookupError):
+    """A resident tensor was dropped, expired, or went with its server."""
+
+
+class UnavailableError(Error, ConnectionError):
+    """The server cannot be reached or started."""
+
+
+class ServerError(Error, RuntimeError):
+    """The server reached one of its limits, or failed."""

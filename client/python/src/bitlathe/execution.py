@@ -1,0 +1,201 @@
+"""One run of a trace: how each tensor gets to the server, and how each result comes back."""
+
+import functools
+import itertools
+import math
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from bitlathe import protocol, resident
+from bitlathe.arguments import Input
+from bitlathe.connection import Connection, error_for
+from bitlathe.errors import ServerError
+from bitlathe.resident import Resident
+from bitlathe.shared_memory import Lease, lease_of
+from bitlathe.tracing import stand_ins
+from bitlathe.tracing.trace import Output, Trace
+
+# A smaller tensor travels in the message, where it costs less than a region would.
+_LEAST_SHARED_BYTES = 16 << 10
+# If more than this would travel in one message, it goes in chunks.
+_MOST_INLINE_BYTES = 32 << 20
+# One core cannot fill the memory bus, so a copy uses a thread for each share of this size, up to a few.
+_COPY_SHARE_BYTES = 4 << 20
+_COPY_THREADS = min(len(os.sched_getaffinity(0)), 8)
+
+
+@functools.cache
+def _copiers(process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_COPY_THREADS, "bitlathe-copy")
+
+
+def _copy(target: np.ndarray, source: np.ndarray) -> None:
+    shares = min(source.nbytes // _COPY_SHARE_BYTES, _COPY_THREADS)
+    if shares < 2:
+        np.copyto(target, source)
+        return
+    order = stand_ins.memory_order(target)
+    axis = next((axis for axis in order if target.shape[axis] >= 4 * shares), order[-1])
+    first, *rest = zip(
+        np.array_split(target, shares, axis), np.array_split(source, shares, axis), strict=True
+    )
+    others = [_copiers(os.getpid()).submit(np.copyto, *pair) for pair in rest]
+    np.copyto(*first)
+    for other in others:
+        other.result()
+
+
+def describe(message: Any, array: Any) -> None:
+    """Fills in the type and shape of a Tensor or a Layout."""
+    message.dtype = protocol.type_number(array.dtype)
+    message.shape.extend(array.shape)
+
+
+def _size(output: Output) -> int:
+    return math.prod(output.shape) * output.dtype.itemsize
+
+
+class _Attempt:
+    def __init__(self, connection: Connection, trace: Trace) -> None:
+        self._connection, self._pool, self._trace = connection, connection.pool, trace
+        self._request = protocol.message("ExecuteRequest")()
+        self._leases: list[Lease] = []
+        self._carried: list[tuple[Any, np.ndarray]] = []  # Inputs whose bytes go by gRPC.
+        self._results: dict[int, np.ndarray | None] = {}  # The outputs that do not come by gRPC.
+
+    def run(self, inputs: Sequence[Input], engine: int, again: bool) -> list[Any]:
+        trace, request = self._trace, self._request
+        if trace.program_id and not again:
+            request.program_id = trace.program_id
+        else:
+            request.program.CopyFrom(trace.program)
+        request.options.engine = engine
+        try:
+            for position, name in trace.input_names.items():
+                self._place_input(request.inputs.add(name=name), inputs[position])
+            in_place = {output.position: inputs[position] for position, output in trace.written.items()}
+            for output in trace.outputs:
+                self._place_output(request.destinations.add(), output, in_place.get(output.position))
+            results = self._send()
+        except BaseException:
+            for lease in self._leases:  # After an interrupt, the server may still be writing.
+                lease.region.is_reusable = False
+            raise
+        if self._pool.can_hold_results:
+            return results
+        return [r.copy() if r is not None and lease_of(r) else r for r in results]
+
+    def _lease(self, size: int) -> Lease | None:
+        lease = self._pool.lease(size)
+        if lease:
+            self._leases.append(lease)
+        return lease
+
+    def _refer_to_shared(self, message: Any, array: np.ndarray) -> bool:
+        """Points an Input or a Destination at the array, if it is in this server's shared memory."""
+        lease = lease_of(array)
+        if not (
+            lease and lease.pool is self._pool and array.size and (name := self._pool.id_of(lease.region))
+        ):
+            return False
+        message.region_id = name
+        describe(message.layout, array)
+        message.layout.strides.extend(array.strides)
+        message.layout.offset = array.ctypes.data - lease.region.address
+        return True
+
+    def _place_input(self, message: Any, value: Input) -> None:
+        if isinstance(value, Resident):
+            message.resident_id = value.id
+            return
+        array = np.asarray(value)
+        if self._refer_to_shared(message, array):
+            return
+        # A broadcast axis is sent once, and the axes keep their order in memory, so the copy is a plain one.
+        core = (
+            array[tuple(slice(None if stride else 1) for stride in array.strides)]
+            if 0 in array.strides
+            else array
+        )
+        lease = self._lease(core.nbytes) if array.nbytes >= _LEAST_SHARED_BYTES else None
+        if lease is None:
+            self._carried.append((message, array))
+            return
+        strides = stand_ins.dense_strides(core.shape, core.itemsize, stand_ins.memory_order(core))
+        _copy(lease.array(core.shape, core.dtype, strides), core)
+        message.region_id = lease.region.id or ""
+        describe(message.layout, array)
+        message.layout.strides.extend(
+            new if old else 0 for new, old in zip(strides, array.strides, strict=True)
+        )
+
+    def _place_output(self, message: Any, output: Output, argument: Input | None) -> None:
+        """`argument` is the one whose new contents the output is, if any."""
+        if isinstance(argument, Resident):
+            message.resident_id = argument.id
+            self._results[output.position] = None
+        elif isinstance(argument, np.ndarray) and self._refer_to_shared(message, argument):
+            self._results[output.position] = None
+        elif _size(output) >= _LEAST_SHARED_BYTES and (lease := self._lease(_size(output))):
+            message.region_id = lease.region.id or ""
+            describe(message.layout, output)
+            self._results[output.position] = lease.array(output.shape, output.dtype)
+
+    def _send(self) -> list[Any]:
+        awaited = [output for output in self._trace.outputs if output.position not in self._results]
+        sizes = (sum(array.nbytes for _, array in self._carried), sum(map(_size, awaited)))
+        response, chunks = self._stream() if max(sizes) > _MOST_INLINE_BYTES else self._execute()
+        self._trace.program_id = response.program_id
+        for output in awaited:
+            reply = response.outputs[output.position]
+            _check_type(reply.tensor, output)
+            pieces = chunks if reply.chunked else [reply.tensor.data]
+            self._results[output.position] = resident.assemble(output.shape, output.dtype, pieces)
+        return [self._results[output.position] for output in self._trace.outputs]
+
+    def _execute(self) -> tuple[Any, Iterator[bytes]]:
+        for message, array in self._carried:
+            describe(message.tensor, array)
+            message.tensor.data = array.tobytes()
+        return self._connection.methods["Execute"](self._request), iter(())
+
+    def _stream(self) -> tuple[Any, Iterator[bytes]]:
+        for message, array in self._carried:
+            describe(message.layout, array)
+            message.chunked_bytes = array.nbytes
+        self._request.max_inline_bytes = 1 << 20
+        part = protocol.message("ExecuteStreamRequest")
+        data = (part(chunk=chunk) for _, array in self._carried for chunk in resident.chunks(array))
+        replies = self._connection.methods["ExecuteStream"](
+            itertools.chain([part(request=self._request)], data)
+        )
+        first = next(replies)
+        if first.HasField("error"):
+            raise error_for(first.error.code, first.error.message)
+        return first.response, (reply.chunk for reply in replies)
+
+
+def _check_type(tensor: Any, output: Output) -> None:
+    """The tracer and the server work types out separately. For a destination, the server makes this check."""
+    if tensor.dtype != protocol.type_number(output.dtype) or tuple(tensor.shape) != output.shape:
+        traced = f"{output.dtype}{list(output.shape)}"
+        raise ServerError(
+            f"a bug in Bitlathe: the server disagrees that output {output.position} is {traced}"
+        )
+
+
+def execute(connection: Connection, trace: Trace, inputs: Sequence[Input], engine: int) -> list[Any]:
+    """The outputs in order, with None for one that the server wrote straight into an argument."""
+    if not trace.outputs:
+        return []
+    written = [inputs[position] for position in trace.written]
+    in_place = any(isinstance(x, Resident) or (isinstance(x, np.ndarray) and lease_of(x)) for x in written)
+    if in_place:  # Such a call cannot be repeated, so a restart has to be found out beforehand.
+        connection.call("Ping")
+    return connection.recovering(
+        lambda again: _Attempt(connection, trace).run(inputs, engine, again), repeatable=not in_place
+    )

@@ -1,0 +1,151 @@
+"""A function that runs on a server."""
+
+import asyncio
+import collections
+import functools
+import sys
+import threading
+from collections.abc import Callable, Hashable
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import cloudpickle
+import numpy as np
+
+from bitlathe import execution, protocol
+from bitlathe.arguments import Call, Input
+from bitlathe.resident import Resident
+from bitlathe.tracing import dispatch
+from bitlathe.tracing.array import SMALL_INPUT
+from bitlathe.tracing.graph import ACTIVE
+from bitlathe.tracing.trace import Argument, Output, Trace, map_result, trace
+
+if TYPE_CHECKING:
+    from bitlathe.client import Client
+
+Result = TypeVar("Result")
+
+_MOST_TRACES = 256
+
+
+class Jitted(Generic[Result]):
+    """Made by `bitlathe.jit` or `Client.jit`.
+
+    The function is traced once for each set of arrays' types and layouts and of constants' values.
+    """
+
+    def __init__(self, function: Callable[..., Result], client: "Client", engine: str | None) -> None:
+        if not callable(function):
+            raise TypeError(f"jit takes a function, not {type(function).__name__}")
+        functools.update_wrapper(self, function, updated=())
+        self._function, self._client, self._engine_name = function, client, engine
+        self._engine = 0 if engine is None else protocol.enumerator("EngineKind", "ENGINE_KIND", engine)
+        # An entry is a trace, or the positions of the inputs whose values belong in the key too.
+        self._traces: collections.OrderedDict[Hashable, Trace | set[int]] = collections.OrderedDict()
+        self._lock = threading.Lock()
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Result:
+        result: Result
+        if ACTIVE.get() is not None:  # It is a helper of the function that is being traced.
+            result = dispatch.call(self._function, *args, **kwargs)
+            return result
+        call = self._call(args, kwargs)
+        traced = self._trace(call)
+        _check_writes(traced, call.inputs)
+        outputs = execution.execute(self._client.connection, traced, call.inputs, self._engine)
+        for position, output in traced.written.items():
+            if outputs[output.position] is not None:
+                np.copyto(call.inputs[position], outputs[output.position])  # type: ignore[arg-type]
+
+        def fill(leaf: Any) -> Any:
+            if type(leaf) is Output:
+                return outputs[leaf.position][()] if leaf.is_scalar else outputs[leaf.position]
+            return call.originals[leaf.position] if type(leaf) is Argument else leaf
+
+        result = map_result(fill, traced.result)
+        return result
+
+    async def call_async(self, /, *args: Any, **kwargs: Any) -> Result:
+        """The same call, on the event loop's executor. Leave the arguments unchanged until it returns."""
+        return await asyncio.to_thread(self, *args, **kwargs)
+
+    def explain(self, /, *args: Any, stage: str = "optimized", **kwargs: Any) -> str:
+        """What a call with these arguments compiles to, at a stage such as "graph", "loops" or "asm"."""
+        number = protocol.enumerator("Stage", "STAGE", stage)
+        call = self._call(args, kwargs)
+        traced, inputs = self._trace(call), []
+        for position, name in traced.input_names.items():
+            value, message = call.inputs[position], protocol.message("Input")(name=name)
+            if value.size <= SMALL_INPUT:
+                execution.describe(message.tensor, value)
+                message.tensor.data = np.asarray(value).tobytes()
+            else:
+                execution.describe(message.layout, value)
+            inputs.append(message)
+        return str(
+            self._client.connection.call("Explain", program=traced.program, inputs=inputs, stage=number).text
+        )
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+        call = Call(args, kwargs)
+        for value in call.inputs:
+            if isinstance(value, Resident) and value.client.address != self._client.address:
+                raise ValueError(
+                    f"a resident tensor is on {value.client.address}, not on {self._client.address}"
+                )
+        return call
+
+    def _trace(self, call: Call) -> Trace:
+        values: dict[int, Any] = {}
+        while True:
+            key = (call.key, *((position, value.tobytes()) for position, value in values.items()))
+            with self._lock:
+                if (entry := self._traces.get(key)) is not None:
+                    self._traces.move_to_end(key)
+            if entry is None:  # Threads that race here trace twice, which is harmless.
+                entry = trace(self._function, call.pattern(), call.parameters, values)
+                with self._lock:
+                    self._traces[key] = entry
+                    if len(self._traces) > _MOST_TRACES:
+                        self._traces.popitem(last=False)
+            if isinstance(entry, Trace):
+                return entry
+            for position in sorted(entry):
+                value = call.inputs[position]
+                values[position] = value.get() if isinstance(value, Resident) else value
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> Any:
+        name = getattr(self, "__qualname__", "")
+        found = functools.reduce(
+            lambda at, part: getattr(at, part, None), name.split("."), sys.modules.get(self.__module__)
+        )
+        if found is self and self.__module__ != "__main__":
+            return name
+        return _unpickle, (cloudpickle.dumps(self._function), self._client, self._engine_name)
+
+    def __repr__(self) -> str:
+        return f"<jitted {self._function!r}>"
+
+
+@functools.lru_cache(maxsize=64)
+def _unpickle(function: bytes, client: "Client", engine: str | None) -> Jitted[Any]:
+    """Cached, as a Dask worker may be sent the same function with every task, and should trace it once."""
+    return Jitted(cloudpickle.loads(function), client, engine)
+
+
+def _overlap(a: Input, b: Input) -> bool:
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return np.shares_memory(a, b)
+    return isinstance(a, Resident) and isinstance(b, Resident) and a.id == b.id
+
+
+def _check_writes(traced: Trace, inputs: list[Input]) -> None:
+    for position in traced.written:
+        if any(_overlap(inputs[position], other) for i, other in enumerate(inputs) if i != position):
+            name = traced.input_names.get(position, f"input {position}")
+            raise ValueError(
+                f"the function writes to `{name}`, which shares memory with another argument; pass a copy"
+            )

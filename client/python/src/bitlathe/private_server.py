@@ -1,0 +1,79 @@
+"""A server that belongs to this process, and does not outlive it."""
+
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from bitlathe.errors import UnavailableError
+
+_START_SECONDS = 60
+# Its input ends when this process does, even by SIGKILL or os._exit, which run no exit handlers.
+_WATCHER = 'read -r _; kill "$1"; rm -rf "$2"'
+
+
+class PrivateServer:
+    def __init__(self) -> None:
+        program = shutil.which("bitlathe-server")
+        if program is None:
+            raise UnavailableError("bitlathe-server is not on PATH; put it there, or set BITLATHE_SERVER")
+        self._program = program
+        self._folder = Path(tempfile.mkdtemp(prefix="bitlathe-"))
+        self._socket = self._folder / "grpc.sock"
+        self.address = f"unix:{self._socket}"
+        self._lock = threading.Lock()
+        self._processes: tuple[subprocess.Popen[bytes], subprocess.Popen[bytes]] | None = None
+
+    def ensure_running(self) -> None:
+        with self._lock:
+            if not self._is_listening():
+                self._end_processes()
+                self._start()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._end_processes()
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def disown(self) -> None:
+        """For a forked child, which must neither stop the server nor keep it alive."""
+        if self._processes:
+            server, watcher = self._processes
+            assert watcher.stdin
+            watcher.stdin.close()
+            server.returncode = watcher.returncode = 0  # They are not this process's to wait for.
+        self._processes = None
+
+    def _start(self) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        log = self._folder / "log"
+        command = [self._program, "--listen", self.address, "--drain-seconds", "0", "--log-level", "warning"]
+        # In sessions of their own, so that Ctrl-C interrupts a call and leaves the server.
+        with log.open("wb") as sink:
+            server = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, start_new_session=True
+            )
+            watch = ["/bin/sh", "-c", _WATCHER, "bitlathe-watcher", str(server.pid), str(self._folder)]
+            watcher = subprocess.Popen(
+                watch, stdin=subprocess.PIPE, stdout=sink, stderr=sink, start_new_session=True
+            )
+        self._processes = server, watcher
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._is_listening():
+            if server.poll() is not None or time.monotonic() > deadline:
+                self._end_processes()
+                raise UnavailableError(f"{self._program} did not start: {log.read_text(errors='replace')}")
+            time.sleep(0.002)
+
+    def _is_listening(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self._socket)) == 0
+
+    def _end_processes(self) -> None:
+        for process in reversed(self._processes or ()):
+            with process:
+                process.kill()
+        self._processes = None

@@ -1,0 +1,100 @@
+"""Tensors that stay on the server."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bitlathe import protocol
+from bitlathe.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from bitlathe.client import Client
+
+_CHUNK_BYTES = 1 << 20
+
+
+def chunks(array: np.ndarray) -> Iterator[bytes]:
+    data = protocol.raw_bytes(array)
+    return (data[start : start + _CHUNK_BYTES].tobytes() for start in range(0, data.size, _CHUNK_BYTES))
+
+
+def assemble(shape: tuple[int, ...], dtype: np.dtype, pieces: Iterable[bytes]) -> np.ndarray:
+    """An array from its bytes. It takes no more pieces than it needs."""
+    array, remaining = np.empty(shape, dtype), iter(pieces)
+    unfilled = protocol.raw_bytes(array).data
+    while unfilled:
+        piece = next(remaining)
+        unfilled[: len(piece)] = piece
+        unfilled = unfilled[len(piece) :]
+    return array
+
+
+@dataclass(frozen=True)
+class Resident:
+    """A tensor on the server, made by `Client.put`. Pass it to that client's jitted functions as an array.
+
+    It stays until it is dropped, goes unused for its lifetime, or the server stops. Leaving a `with` block
+    drops it.
+    """
+
+    client: "Client"
+    id: str
+    dtype: np.dtype
+    shape: tuple[int, ...]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    def get(self) -> np.ndarray:
+        """A copy of its elements."""
+        connection = self.client.connection
+
+        def attempt(again: bool) -> np.ndarray:
+            replies = connection.methods["GetTensor"](protocol.message("GetTensorRequest")(id=self.id))
+            first = next(replies).tensor.data
+            return assemble(self.shape, self.dtype, itertools.chain([first], (r.chunk for r in replies)))
+
+        return connection.recovering(attempt)
+
+    def drop(self) -> None:
+        """Frees it, if it is still there."""
+        with contextlib.suppress(NotFoundError):
+            self.client.connection.call("DropTensor", id=self.id)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if copy is False:
+            raise ValueError("a resident tensor cannot be read without a copy")
+        return np.asarray(self.get(), dtype)
+
+    def __enter__(self) -> "Resident":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.drop()
+
+
+def put(client: "Client", array: np.ndarray, lifetime: float) -> Resident:
+    request, connection = protocol.message("PutTensorRequest"), client.connection
+    first = request(
+        tensor={"dtype": protocol.type_number(array.dtype), "shape": array.shape}, lifetime_seconds=lifetime
+    )
+
+    def attempt(again: bool) -> Any:
+        rest = (request(chunk=chunk) for chunk in chunks(array))
+        return connection.methods["PutTensor"](itertools.chain([first], rest))
+
+    return Resident(client, connection.recovering(attempt).id, array.dtype, array.shape)

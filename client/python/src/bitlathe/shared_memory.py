@@ -1,0 +1,193 @@
+"""Memory that the server maps too. Regions are reused, as fresh pages cost more than most kernels."""
+
+import collections
+import contextlib
+import fcntl
+import mmap
+import os
+import socket
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bitlathe import protocol
+
+# Each region takes three descriptors, and a process may have as few as 1,024.
+_MOST_REGIONS = 128
+# Past this many, results are copied to ordinary memory, which leaves regions for the calls themselves.
+_MOST_HELD_RESULTS = 64
+_MOST_IDLE_BYTES = min(2 << 30, os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 8)
+_ATTACH_SECONDS = 30
+_SECONDS_BETWEEN_LOOKS = 10
+
+
+def _capacity(size: int) -> int:
+    """Rounds up by less than a quarter, so that arrays of similar sizes share regions."""
+    step = max(mmap.PAGESIZE, 1 << max(size.bit_length() - 3, 0))
+    return -(-max(size, 1) // step) * step
+
+
+class Region:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.id: str | None = None  # The server's name for it, while `_connection` is open.
+        self.is_reusable = True
+        self._connection: socket.socket | None = None
+        self._file = os.memfd_create("bitlathe", os.MFD_ALLOW_SEALING | os.MFD_CLOEXEC)
+        weakref.finalize(self, os.close, self._file).atexit = False
+        os.ftruncate(self._file, size)
+        fcntl.fcntl(self._file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)
+        self._memory = np.frombuffer(mmap.mmap(self._file, size), np.uint8)
+        self.address: int = self._memory.ctypes.data
+
+    def attach(self, path: str) -> None:
+        """Leaves `id` unset if the server has no room."""
+        self._connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        try:
+            self._connection.settimeout(_ATTACH_SECONDS)
+            self._connection.connect(path)
+            socket.send_fds(self._connection, [b"\x01"], [self._file])
+            answer = protocol.message("AttachRegionResponse").FromString(self._connection.recv(4096))
+            self._connection.setblocking(False)
+            self.id = answer.region_id or None
+        finally:
+            if self.id is None:
+                self.detach()
+
+    def detach(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self.id = self._connection = None
+
+    def is_lost(self) -> bool:
+        """The server says nothing more on a region's connection, so anything to read is its end."""
+        try:
+            return self._connection is not None and not self._connection.recv(1)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+
+    __del__ = detach
+
+
+class Lease:
+    """The `base` of the arrays in a region. When the last of them goes, the region can be used again."""
+
+    def __init__(self, pool: "Pool", region: Region, size: int) -> None:
+        self.pool, self.region = pool, region
+        self.__array_interface__ = {
+            "version": 3,
+            "typestr": "|u1",
+            "shape": (size,),
+            "data": (region.address, False),
+        }
+
+    def array(self, shape: Any, dtype: np.dtype, strides: Any = None) -> np.ndarray:
+        return np.ndarray(shape, dtype, np.asarray(self), 0, strides)
+
+    def __del__(self) -> None:
+        self.pool.returned.append(self.region)
+
+
+def lease_of(array: np.ndarray) -> Lease | None:
+    owner: Any = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return owner if isinstance(owner, Lease) else None
+
+
+class Pool:
+    def __init__(self, find_socket: Callable[[], str | None]) -> None:
+        self._find_socket = find_socket
+        self._socket: str | None = None
+        self._next_look = 0.0  # When to ask again where the socket is, if there seems to be none.
+        self._lock = threading.RLock()
+        self._idle: list[Region] = []  # The most recently used is last.
+        self._leased: set[Region] = set()
+        # A lease can end in any thread at any moment, even under the lock, so it only appends here.
+        self.returned: collections.deque[Region] = collections.deque()
+        _POOLS.add(self)
+
+    @property
+    def can_hold_results(self) -> bool:
+        return len(self._leased) - len(self.returned) <= _MOST_HELD_RESULTS
+
+    def lease(self, size: int) -> Lease | None:
+        """Bytes that the server can reach, with whatever they last held; or None if there are none."""
+        with self._lock:
+            self._collect()
+            capacity = _capacity(size)
+            region = next((idle for idle in reversed(self._idle) if idle.size == capacity), None)
+            if region:
+                self._idle.remove(region)
+            elif self._path() and len(self._leased) < _MOST_REGIONS:
+                del self._idle[: max(len(self._idle) + len(self._leased) + 1 - _MOST_REGIONS, 0)]
+                with contextlib.suppress(OSError):  # No descriptors or address space are left.
+                    region = Region(capacity)
+            if region is None or self.id_of(region) is None:
+                return None
+            self._leased.add(region)
+            return Lease(self, region, size)
+
+    def id_of(self, region: Region) -> str | None:
+        """Attaches the region if it is new, or if the server is."""
+        with self._lock:
+            if region.id is None and (path := self._path()):
+                try:
+                    region.attach(path)
+                    if region.id is None and self._idle:  # Idle regions count towards the server's limit.
+                        self._idle.clear()
+                        region.attach(path)
+                except OSError:  # The server is on another host, or is down, which the call will find out.
+                    self._socket = None
+            return region.id
+
+    def forget_lost_attachments(self) -> None:
+        with self._lock:
+            self._socket, self._next_look = None, 0.0
+            for region in (*self._idle, *self._leased):
+                if region.is_lost():
+                    region.detach()
+
+    def close(self) -> None:
+        """Arrays that are still held stay valid."""
+        with self._lock:
+            self._find_socket, self._socket = lambda: None, None
+            for region in (*self._idle, *self._leased):
+                region.detach()
+            self._idle.clear()
+            self._leased.clear()
+            self.returned = collections.deque(maxlen=0)
+
+    def retire_leased(self) -> None:
+        for region in self._leased - set(self.returned.copy()):
+            region.is_reusable = False
+
+    def _path(self) -> str | None:
+        if self._socket is None and time.monotonic() >= self._next_look:
+            self._socket, self._next_look = self._find_socket(), time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        return self._socket
+
+    def _collect(self) -> None:
+        while self.returned:
+            region = self.returned.popleft()
+            self._leased.discard(region)
+            if region.is_reusable:
+                self._idle.append(region)
+        while sum(region.size for region in self._idle) > _MOST_IDLE_BYTES:
+            del self._idle[0]
+
+
+_POOLS: "weakref.WeakSet[Pool]" = weakref.WeakSet()
+
+
+def _before_fork() -> None:
+    """The child will share the arrays that are held now, and may hold them for longer."""
+    for pool in list(_POOLS):
+        pool.retire_leased()
+
+
+os.register_at_fork(before=_before_fork)

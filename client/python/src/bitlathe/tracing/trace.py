@@ -1,0 +1,170 @@
+"""Runs a function on traced arrays, and collects its graph."""
+
+import copy
+import dataclasses
+import enum
+import inspect
+import numbers
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bitlathe import trees
+from bitlathe.tracing import dispatch, leaks, stand_ins, views
+from bitlathe.tracing.array import Traced, ValuesNeeded, computed, is_traced, known
+from bitlathe.tracing.graph import ACTIVE, Graph, Name
+from bitlathe.tracing.location import refusal
+
+_PLAIN_VALUES = (type(None), numbers.Number, str, bytes, range, slice, type, enum.Enum, np.dtype, np.generic)
+
+
+class Parameter(NamedTuple):
+    """All that a trace may depend on of an array argument. Strides decide which reshapes are views."""
+
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    is_writeable: bool
+    is_scalar: bool
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Stands for the array argument at this position."""
+
+    position: int
+
+
+@dataclass(frozen=True)
+class Output:
+    """Stands for the graph's output at this position."""
+
+    position: int
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    is_scalar: bool
+
+
+@dataclass
+class Trace:
+    program: Any
+    input_names: dict[int, str]  # By the argument's position.
+    outputs: list[Output]
+    result: Any  # What the function returned, with an Output or an Argument for each array.
+    written: dict[int, Output]  # The new contents of the arguments that the function changed.
+    program_id: str = ""  # The server's name for the program, once it has given one.
+
+
+def map_result(function: Callable[[Any], Any], result: Any) -> Any:
+    """As trees.map_leaves, but it also goes into the fields of the user's dataclasses."""
+
+    def visit(leaf: Any) -> Any:
+        if not dataclasses.is_dataclass(type(leaf)) or type(leaf) in (Argument, Output):
+            return function(leaf)
+        record = copy.copy(leaf)
+        for field in dataclasses.fields(leaf):
+            object.__setattr__(record, field.name, map_result(function, getattr(leaf, field.name)))
+        return record
+
+    return trees.map_leaves(visit, result)
+
+
+def _definition(function: Callable[..., Any]) -> tuple[str, int] | None:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return (code.co_filename, code.co_firstlineno) if code else None
+
+
+def _input_names(function: Callable[..., Any], arguments: Any, count: int) -> list[str]:
+    """The parameters' own names where they have them, for explanations and messages."""
+    names = [f"input {i}" for i in range(count)]
+    try:
+        bound = inspect.signature(function).bind(*arguments[0], **arguments[1]).arguments
+    except (TypeError, ValueError):  # The call itself will say what is wrong, if anything is.
+        return names
+    for name, value in bound.items():
+        if type(value) is Argument:
+            names[value.position] = name
+    return names
+
+
+class _Tracer:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.graph = Graph()
+        self.nodes: list[Name] = []
+        self.outputs: list[Output] = []
+
+    def input(self, name: str, parameter: Parameter) -> Traced:
+        shadow = stand_ins.strided(parameter.shape, parameter.dtype, parameter.strides)
+        shadow.flags.writeable = parameter.is_writeable
+        stored = self.graph.input(name, parameter.dtype, parameter.shape)
+        return computed(self.graph.swap_if_big_endian(stored, parameter.dtype), shadow, parameter.is_scalar)
+
+    def output(self, array: Traced) -> Output:
+        self.nodes.append(self.graph.swap_if_big_endian(array.read(), array.dtype))
+        self.outputs.append(Output(len(self.outputs), array.dtype, array.shape, array.is_scalar))
+        return self.outputs[-1]
+
+    def result(self, value: Any, returned: dict[int, Any]) -> Any:
+        if isinstance(value, np.ndarray) or is_traced(value):
+            if id(value) not in returned:
+                returned[id(value)] = self.output(views.lift(value))
+            return returned[id(value)]
+        if isinstance(value, _PLAIN_VALUES):
+            return value
+        kind = "bytes of a traced array" if type(value) is views.Bytes else type(value).__name__
+        reason = f"cannot return a {kind}; return arrays, in tuples, lists, dicts or dataclasses"
+        raise refusal(reason, _definition(self.function))
+
+
+def _known_input(value: Any, parameter: Parameter) -> Any:
+    if parameter.is_scalar:
+        return value
+    contents = value.copy("K")
+    contents.flags.writeable = parameter.is_writeable
+    return known(contents)
+
+
+def trace(
+    function: Callable[..., Any], arguments: Any, parameters: Sequence[Parameter], values: Mapping[int, Any]
+) -> Trace | set[int]:
+    """Traces a call, or gives the positions of further arguments whose values the function needs.
+
+    `arguments` is (args, kwargs) with an Argument for each array, and `values` has those that are known.
+    """
+    names = _input_names(function, arguments, len(parameters))
+    tracer = _Tracer(function)
+    token = ACTIVE.set(tracer.graph)
+    try:
+        with leaks.mended():
+            return _run(tracer, arguments, names, parameters, values)
+    except ValuesNeeded as signal:
+        return {names.index(name) for name in signal.inputs}
+    finally:
+        ACTIVE.reset(token)
+
+
+def _run(
+    tracer: _Tracer,
+    arguments: Any,
+    names: list[str],
+    parameters: Sequence[Parameter],
+    values: Mapping[int, Any],
+) -> Trace:
+    inputs = [
+        _known_input(values[i], parameter) if i in values else tracer.input(names[i], parameter)
+        for i, parameter in enumerate(parameters)
+    ]
+    # The function may set an argument's shape, so keep other handles on them.
+    handles = {i: Traced(x.shadow, x.storage) for i, x in enumerate(inputs) if is_traced(x)}
+    before = {i: handle.read() for i, handle in handles.items()}
+    args, kwargs = trees.map_leaves(lambda v: inputs[v.position] if type(v) is Argument else v, arguments)
+    value = dispatch.call(tracer.function, *args, **kwargs)
+
+    written = {i: tracer.output(handle) for i, handle in handles.items() if handle.read() != before[i]}
+    returned = {id(inputs[i]): Argument(i) for i in written if inputs[i].window is None}
+    result = map_result(lambda leaf: tracer.result(leaf, returned), value)
+    input_names = {i: name for i, name in enumerate(names) if i not in values}
+    return Trace(tracer.graph.program(tracer.nodes), input_names, tracer.outputs, result, written)
