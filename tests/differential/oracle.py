@@ -29,7 +29,9 @@ def converting(function):
     def convert(value, dtype=None, **options):
         if isinstance(value, np.ndarray) and dtype is not None:
             value = cast(value, dtype)
-        return function(value, dtype=dtype, **options)
+        result = function(value, dtype=dtype, **options)
+        # Older versions of ml_dtypes find no common type for bfloat16 and a Python integer.
+        return result.astype(np.float64) if result.dtype == object and has_bfloat16(value) else result
 
     return convert
 
