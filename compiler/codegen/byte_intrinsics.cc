@@ -24,15 +24,19 @@ unsigned LanesOf(Value* vector) {
   return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
 }
 
+// LLVM cannot split a target's intrinsic, and would end the process.
+void CheckFitsARegister(const Target& target, Value* bytes) {
+  BITLATHE_CHECK(LanesOf(bytes) >= kSectionBytes && LanesOf(bytes) <= target.vectors.register_bytes);
+}
+
 Intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* bytes) {
   return intrinsics[std::countr_zero(LanesOf(bytes) / kSectionBytes)];
 }
 
 }  // namespace
 
-// The vectoriser never makes these wider than a register.
-
 Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
+  CheckFitsARegister(target, indices);
   if (target.architecture == Target::Architecture::kAArch64) {
     return ir.CreateIntrinsic(indices->getType(), Intrinsic::aarch64_neon_tbl1, {table, indices});
   }
@@ -42,6 +46,7 @@ Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table,
 }
 
 Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
+  CheckFitsARegister(target, bytes);
   if (target.architecture == Target::Architecture::kAArch64) {
     Value* sums = bytes;
     for (const unsigned bits : {16, 32, 64}) {

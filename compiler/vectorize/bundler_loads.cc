@@ -72,6 +72,12 @@ std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
     return std::nullopt;
   const Expr& scale = body_[first.operands[1]];
   if (scale.kind != Expr::Kind::kLiteral) return std::nullopt;
+  if (bundle.size() > builder_.target().register_bytes) {
+    const auto middle = bundle.begin() + std::ssize(bundle) / 2;
+    const std::optional<InstId> low = TryLookup({bundle.begin(), middle});
+    const std::optional<InstId> high = TryLookup({middle, bundle.end()});
+    return low && high ? std::optional(builder_.Concat({{*low, *high}})) : std::nullopt;
+  }
   const Address table = builder_.AddressOf(first, bundle[0].iteration, kNoInst);
   int entries = 0;
   for (const auto& [id, iteration] : bundle) {

@@ -13,6 +13,8 @@ PROGRAMS = [
     ("bl.reverse_bits(np.packbits(x > 0, bitorder='little').view(np.uint16))", "int8[32]"),
     # LLVM merges a truncation and a chain of shuffles into the wrong bytes.
     ("v = np.zeros((2, 64), np.uint16); v[..., 7::8] |= x; v.view(np.uint8)", "uint32[2, 8]"),
+    # A mask of 32 lanes asks for a look-up that is wider than a register.
+    ("np.packbits(x[:2][x & 1] & 1)", "uint8[64]"),
 ]
 
 
