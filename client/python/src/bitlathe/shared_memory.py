@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import ctypes
 import fcntl
 import mmap
 import os
@@ -24,6 +25,11 @@ _MOST_IDLE_BYTES = min(2 << 30, os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 8
 _ATTACH_SECONDS = 30
 _SECONDS_BETWEEN_LOOKS = 10
 
+# A Python that was built against an old C library, as conda's is, has none of these in `os` and `fcntl`.
+_LIBC = ctypes.CDLL(None, use_errno=True)
+_MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
+_F_ADD_SEALS, _F_SEAL_SHRINK, _F_SEAL_GROW = 1033, 2, 4
+
 
 def _capacity(size: int) -> int:
     """Rounds up by less than a quarter, so that arrays of similar sizes share regions."""
@@ -37,10 +43,12 @@ class Region:
         self.id: str | None = None  # The server's name for it, while `_connection` is open.
         self.is_reusable = True
         self._connection: socket.socket | None = None
-        self._file = os.memfd_create("bitlathe", os.MFD_ALLOW_SEALING | os.MFD_CLOEXEC)
+        self._file = _LIBC.memfd_create(b"bitlathe", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+        if self._file < 0:
+            raise OSError(ctypes.get_errno(), "memfd_create failed")
         weakref.finalize(self, os.close, self._file).atexit = False
         os.ftruncate(self._file, size)
-        fcntl.fcntl(self._file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)
+        fcntl.fcntl(self._file, _F_ADD_SEALS, _F_SEAL_SHRINK | _F_SEAL_GROW)
         self._memory = np.frombuffer(mmap.mmap(self._file, size), np.uint8)
         self.address: int = self._memory.ctypes.data
 
