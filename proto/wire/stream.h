@@ -70,7 +70,7 @@ class Stream {
       if (filled == total) break;
 
       Parcel<Message> parcel;
-      const Status status = Read(&parcel);
+      Status status = Read(&parcel);
       if (!status.ok() && !absl::IsAborted(status)) return status;
       chunk = parcel.payloads.Get(parcel.message.chunk());
       if (chunk.empty()) return InvalidArgument("the data stopped after {} of {} bytes", filled, total);
