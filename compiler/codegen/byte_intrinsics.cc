@@ -11,14 +11,14 @@ namespace bitlathe {
 namespace {
 
 using llvm::Value;
-namespace Intrinsic = llvm::Intrinsic;
+namespace intrinsic = llvm::Intrinsic;
 
 // For 16, 32 and 64 bytes.
-using BySize = std::array<Intrinsic::ID, 3>;
-constexpr BySize kX86Lookups = {Intrinsic::x86_ssse3_pshuf_b_128, Intrinsic::x86_avx2_pshuf_b,
-                                Intrinsic::x86_avx512_pshuf_b_512};
-constexpr BySize kX86Sums = {Intrinsic::x86_sse2_psad_bw, Intrinsic::x86_avx2_psad_bw,
-                             Intrinsic::x86_avx512_psad_bw_512};
+using BySize = std::array<intrinsic::ID, 3>;
+constexpr BySize kX86Lookups = {intrinsic::x86_ssse3_pshuf_b_128, intrinsic::x86_avx2_pshuf_b,
+                                intrinsic::x86_avx512_pshuf_b_512};
+constexpr BySize kX86Sums = {intrinsic::x86_sse2_psad_bw, intrinsic::x86_avx2_psad_bw,
+                             intrinsic::x86_avx512_psad_bw_512};
 
 unsigned LanesOf(Value* vector) {
   return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
@@ -29,7 +29,7 @@ void CheckFitsARegister(const Target& target, Value* bytes) {
   BITLATHE_CHECK(LanesOf(bytes) >= kSectionBytes && LanesOf(bytes) <= target.vectors.register_bytes);
 }
 
-Intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* bytes) {
+intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* bytes) {
   return intrinsics[std::countr_zero(LanesOf(bytes) / kSectionBytes)];
 }
 
@@ -38,7 +38,7 @@ Intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* bytes) {
 Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
   CheckFitsARegister(target, indices);
   if (target.architecture == Target::Architecture::kAArch64) {
-    return ir.CreateIntrinsic(indices->getType(), Intrinsic::aarch64_neon_tbl1, {table, indices});
+    return ir.CreateIntrinsic(indices->getType(), intrinsic::aarch64_neon_tbl1, {table, indices});
   }
   const std::vector<Value*> in_each_section(LanesOf(indices) / kSectionBytes, table);
   Value* tables = in_each_section.size() == 1 ? table : llvm::concatenateVectors(ir, in_each_section);
@@ -51,7 +51,7 @@ Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
     Value* sums = bytes;
     for (const unsigned bits : {16, 32, 64}) {
       auto* wider = llvm::FixedVectorType::get(ir.getIntNTy(bits), LanesOf(sums) / 2);
-      sums = ir.CreateIntrinsic(wider, Intrinsic::aarch64_neon_uaddlp, {sums});
+      sums = ir.CreateIntrinsic(wider, intrinsic::aarch64_neon_uaddlp, {sums});
     }
     return sums;
   }

@@ -3,7 +3,7 @@
 namespace bitlathe {
 
 using llvm::Value;
-namespace Intrinsic = llvm::Intrinsic;
+namespace intrinsic = llvm::Intrinsic;
 
 llvm::FixedVectorType* OpEmitter::VectorType(DType dtype, unsigned lanes) const {
   llvm::Type* element = ir_.getIntNTy(BitWidth(dtype));
@@ -50,13 +50,13 @@ Value* OpEmitter::EmitInteger(Op op, bool is_signed, Value* a, Value* b) {
   switch (op) {
     case Op::kNot: return ir_.CreateNot(a);
     case Op::kNeg: return ir_.CreateNeg(a);
-    case Op::kAbs: return is_signed ? ir_.CreateBinaryIntrinsic(Intrinsic::abs, a, ir_.getFalse()) : a;
-    case Op::kPopcount: return ir_.CreateUnaryIntrinsic(Intrinsic::ctpop, a);
-    case Op::kLeadingZeros: return ir_.CreateBinaryIntrinsic(Intrinsic::ctlz, a, ir_.getFalse());
-    case Op::kTrailingZeros: return ir_.CreateBinaryIntrinsic(Intrinsic::cttz, a, ir_.getFalse());
+    case Op::kAbs: return is_signed ? ir_.CreateBinaryIntrinsic(intrinsic::abs, a, ir_.getFalse()) : a;
+    case Op::kPopcount: return ir_.CreateUnaryIntrinsic(intrinsic::ctpop, a);
+    case Op::kLeadingZeros: return ir_.CreateBinaryIntrinsic(intrinsic::ctlz, a, ir_.getFalse());
+    case Op::kTrailingZeros: return ir_.CreateBinaryIntrinsic(intrinsic::cttz, a, ir_.getFalse());
     case Op::kReverseBits: return ReverseBits(a);
     case Op::kByteSwap:
-      return a->getType()->isIntOrIntVectorTy(8) ? a : ir_.CreateUnaryIntrinsic(Intrinsic::bswap, a);
+      return a->getType()->isIntOrIntVectorTy(8) ? a : ir_.CreateUnaryIntrinsic(intrinsic::bswap, a);
     case Op::kAnd: return ir_.CreateAnd(a, b);
     case Op::kOr: return ir_.CreateOr(a, b);
     case Op::kXor: return ir_.CreateXor(a, b);
@@ -67,8 +67,8 @@ Value* OpEmitter::EmitInteger(Op op, bool is_signed, Value* a, Value* b) {
     case Op::kMul: return ir_.CreateMul(a, b);
     case Op::kFloorDiv:
     case Op::kMod: return DivideIntegers(op, is_signed, a, b);
-    case Op::kMin: return ir_.CreateBinaryIntrinsic(is_signed ? Intrinsic::smin : Intrinsic::umin, a, b);
-    case Op::kMax: return ir_.CreateBinaryIntrinsic(is_signed ? Intrinsic::smax : Intrinsic::umax, a, b);
+    case Op::kMin: return ir_.CreateBinaryIntrinsic(is_signed ? intrinsic::smin : intrinsic::umin, a, b);
+    case Op::kMax: return ir_.CreateBinaryIntrinsic(is_signed ? intrinsic::smax : intrinsic::umax, a, b);
     case Op::kEq: return ir_.CreateICmpEQ(a, b);
     case Op::kNe: return ir_.CreateICmpNE(a, b);
     case Op::kLt: return is_signed ? ir_.CreateICmpSLT(a, b) : ir_.CreateICmpULT(a, b);
@@ -80,19 +80,19 @@ Value* OpEmitter::EmitInteger(Op op, bool is_signed, Value* a, Value* b) {
 Value* OpEmitter::EmitFloat(Op op, Value* a, Value* b) {
   switch (op) {
     case Op::kNeg: return ir_.CreateFNeg(a);
-    case Op::kAbs: return ir_.CreateUnaryIntrinsic(Intrinsic::fabs, a);
-    case Op::kFloor: return ir_.CreateUnaryIntrinsic(Intrinsic::floor, a);
-    case Op::kCeil: return ir_.CreateUnaryIntrinsic(Intrinsic::ceil, a);
-    case Op::kTrunc: return ir_.CreateUnaryIntrinsic(Intrinsic::trunc, a);
-    case Op::kRint: return ir_.CreateUnaryIntrinsic(Intrinsic::nearbyint, a);
-    case Op::kSqrt: return ir_.CreateUnaryIntrinsic(Intrinsic::sqrt, a);
+    case Op::kAbs: return ir_.CreateUnaryIntrinsic(intrinsic::fabs, a);
+    case Op::kFloor: return ir_.CreateUnaryIntrinsic(intrinsic::floor, a);
+    case Op::kCeil: return ir_.CreateUnaryIntrinsic(intrinsic::ceil, a);
+    case Op::kTrunc: return ir_.CreateUnaryIntrinsic(intrinsic::trunc, a);
+    case Op::kRint: return ir_.CreateUnaryIntrinsic(intrinsic::nearbyint, a);
+    case Op::kSqrt: return ir_.CreateUnaryIntrinsic(intrinsic::sqrt, a);
     case Op::kAdd: return ir_.CreateFAdd(a, b);
     case Op::kSub: return ir_.CreateFSub(a, b);
     case Op::kMul: return ir_.CreateFMul(a, b);
     case Op::kDiv: return ir_.CreateFDiv(a, b);
     case Op::kFloorDiv:
     case Op::kMod: return DivideFloats(op, a, b);
-    case Op::kPow: return ir_.CreateBinaryIntrinsic(Intrinsic::pow, a, b);
+    case Op::kPow: return ir_.CreateBinaryIntrinsic(intrinsic::pow, a, b);
     case Op::kMin: return ir_.CreateMinimum(a, b);
     case Op::kMax: return ir_.CreateMaximum(a, b);
     case Op::kEq: return ir_.CreateFCmpOEQ(a, b);
@@ -167,7 +167,7 @@ Value* OpEmitter::DivideFloats(Op op, Value* a, Value* b) {
   quotient =
       Choose(ir_.CreateAnd(signs_differ, ir_.CreateNot(is_exact)), ir_.CreateFSub(quotient, one), quotient);
   // The division may have landed just below the whole number that it stands for.
-  Value* whole = ir_.CreateUnaryIntrinsic(Intrinsic::floor, quotient);
+  Value* whole = ir_.CreateUnaryIntrinsic(intrinsic::floor, quotient);
   whole = Choose(ir_.CreateFCmpOGT(ir_.CreateFSub(quotient, whole), Real(a, 0.5)), ir_.CreateFAdd(whole, one),
                  whole);
   Value* plain = ir_.CreateFDiv(a, b);

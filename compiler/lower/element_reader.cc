@@ -107,7 +107,7 @@ std::optional<ElementReader::Element> ElementReader::ForwardConcat(const Element
 std::optional<ElementReader::Element> ElementReader::ForwardUpdate(const Element& element) {
   const Node& node = graph_[element.node];
   const View& window = node.as<View>();
-  const Element in_base{node.operands[0], element.position};
+  Element in_base{node.operands[0], element.position};
   if (ElementCount(window.shape()) == 0) return in_base;
 
   // How far into the window each index is, in the window's own direction.

@@ -70,7 +70,8 @@ std::optional<Loops> CommonLoops(Loops a, Loops b) {
     const int64_t extent = std::min(a.back().extent, b.back().extent);
     for (Loops* loops : {&a, &b}) {
       if (loops->back().extent % extent != 0) return std::nullopt;
-      if ((loops->back().extent /= extent) == 1) loops->pop_back();
+      loops->back().extent /= extent;
+      if (loops->back().extent == 1) loops->pop_back();
     }
     common.insert(common.begin(), {extent});
   }

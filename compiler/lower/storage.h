@@ -31,10 +31,10 @@ class Storage {
 
   // Where to load a node from, unless it is to be computed in place. Asking for a stored node for the
   // first time adds a root, so what nothing reads is never computed.
-  std::optional<Home> Find(NodeId node);
+  std::optional<Home> Find(NodeId id);
 
   // Where an input or a constant lies to begin with.
-  Home Leaf(NodeId node);
+  Home Leaf(NodeId id);
 
   // The buffer that holds the node in row-major order, storing it for `reason` if none does.
   int RowMajorBuffer(NodeId node, std::string_view reason);
@@ -53,7 +53,7 @@ class Storage {
   int AddBuffer(Buffer buffer);
   Home RowMajorHome(NodeId node) const;
   NodeId WithoutReshapes(NodeId node) const;
-  bool IsRowMajorLeaf(NodeId node) const;
+  bool IsRowMajorLeaf(NodeId id) const;
 
   const Graph& graph_;
   std::span<const Dims> input_strides_;

@@ -73,7 +73,8 @@ void DiskCache::Write(const std::string& kernel_key, const std::string& object_f
   if (file) fs::rename(draft, folder_ / name, error);
   if (!file || error) fs::remove(draft, error);
 
-  if ((written_since_trim_ += std::ssize(object_file)) >= max_bytes_ / kTrimsForEachFill) {
+  written_since_trim_ += std::ssize(object_file);
+  if (written_since_trim_ >= max_bytes_ / kTrimsForEachFill) {
     written_since_trim_ = 0;
     Trim();
   }

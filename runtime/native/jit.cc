@@ -55,11 +55,11 @@ StatusOr<std::shared_ptr<const LoadedKernel>> Jit::Link(std::string_view object_
   // Every object defines the same symbol, so each gets a library of its own.
   orc::JITDylib& library = session_->orc.createBareJITDylib(std::to_string(session_->loads++));
   library.addToLinkOrder(session_->libc);
-  const std::shared_ptr<LoadedKernel> kernel(new LoadedKernel{},
-                                             [session = session_, &library](LoadedKernel* unused) {
-                                               session->Unload(library);
-                                               delete unused;
-                                             });
+  std::shared_ptr<LoadedKernel> kernel(new LoadedKernel{},
+                                       [session = session_, &library](LoadedKernel* unused) {
+                                         session->Unload(library);
+                                         delete unused;
+                                       });
 
   if (llvm::Error error = session_->linker.add(library, llvm::MemoryBuffer::getMemBufferCopy(object_file))) {
     return LinkFailure(std::move(error));

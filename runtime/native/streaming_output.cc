@@ -13,7 +13,7 @@ namespace {
 __attribute__((target("avx"))) void StreamWithAvx(std::byte* to, const std::byte* from, int64_t bytes) {
   auto* out = reinterpret_cast<__m256i*>(to);
   const auto* in = reinterpret_cast<const __m256i*>(from);
-  for (const auto* end = in + bytes / sizeof *in; in != end; in += 2, out += 2) {
+  for (; bytes > 0; bytes -= kCacheLineBytes, in += 2, out += 2) {
     _mm256_stream_si256(out, in[0]);
     _mm256_stream_si256(out + 1, in[1]);
   }
