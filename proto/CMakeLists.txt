@@ -10,4 +10,8 @@ add_library(bitlathe_protocol bitlathe/v1/engine.proto bitlathe/v1/service.proto
 target_link_libraries(bitlathe_protocol PUBLIC bitlathe_messages)
 protobuf_generate(TARGET bitlathe_protocol IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
 
+add_library(bitlathe_inference_protocol inference/model_config.proto inference/service.proto)
+target_link_libraries(bitlathe_inference_protocol PUBLIC bitlathe_messages)
+protobuf_generate(TARGET bitlathe_inference_protocol IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
+
 add_subdirectory(wire)

@@ -20,7 +20,8 @@ add_library(bitlathe_server
 target_compile_definitions(bitlathe_server PUBLIC BITLATHE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bitlathe_server
   PUBLIC bitlathe_runtime bitlathe_wire absl::synchronization spdlog::spdlog
-  PRIVATE bitlathe_health_messages gRPC::grpc++_reflection)
+  PRIVATE bitlathe_health_messages bitlathe_inference_protocol gRPC::grpc++_reflection)
+add_subdirectory(inference)
 
 add_executable(bitlathe-server flags.cc main.cc)
 target_link_libraries(bitlathe-server PRIVATE bitlathe_server CLI11::CLI11)

@@ -32,6 +32,10 @@ void AddLimits(CLI::App& app, ServerOptions& options) {
   add("--max-programs", options.engine.max_programs, "Programs remembered by id")->check(count);
   add("--max-kernels", options.engine.native.max_cached_kernels, "Kernels kept loaded")->check(count);
   add_size("--max-cache-bytes", options.engine.native.max_disk_bytes, "Of the files in --cache-dir");
+  add("--max-uploaded-files", options.models.max_uploaded_files,
+      "Of all uploaded models; 0 turns uploads off")
+      ->check(CLI::Range(0, INT32_MAX).description(""));
+  add_size("--max-uploaded-bytes", options.models.max_uploaded_bytes, "Of all uploaded models");
   app.footer("BYTES may have a unit, such as 512MiB.");
 }
 
@@ -50,6 +54,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
         return IsListenAddress(address) ? "" : "expected HOST:PORT or unix:PATH";
       });
   app.add_option("--cache-dir", options.engine.native.cache_dir, "Keep compiled kernels in this folder");
+  app.add_option("--models", options.models.folder,
+                 "Serve this folder's models by the Open Inference Protocol");
   app.add_option("--threads", options.engine.native.threads, "Threads for kernels; the default is all cores")
       ->check(CLI::Range(0, 4096).description(""));
   app.add_option("--engine", engine, "What runs requests that do not choose")

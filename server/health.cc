@@ -15,7 +15,9 @@ using grpc::health::v1::HealthCheckResponse;
 constexpr auto kWatchPeriod = std::chrono::milliseconds(100);
 
 HealthCheckResponse::ServingStatus StatusOf(const std::string& service, const Resources& resources) {
-  if (!service.empty() && service != wire::kServiceName) return HealthCheckResponse::SERVICE_UNKNOWN;
+  if (!service.empty() && service != wire::kServiceName && service != inference::kServiceName) {
+    return HealthCheckResponse::SERVICE_UNKNOWN;
+  }
   return resources.is_draining ? HealthCheckResponse::NOT_SERVING : HealthCheckResponse::SERVING;
 }
 

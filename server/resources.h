@@ -3,9 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "runtime/engine.h"
+#include "server/inference/options.h"
 #include "server/region_table.h"
 #include "server/resident_store.h"
 
@@ -18,6 +20,7 @@ struct Resources {
   RegionTable regions;
   int64_t max_input_bytes;  // Of one request's chunks.
   std::string shared_memory_socket;
+  std::shared_ptr<inference::Repository> models;
   std::atomic<bool> is_draining = false;
   std::atomic<int64_t> calls_in_flight = 0;
   std::atomic<int64_t> bytes_received = 0;

@@ -15,6 +15,7 @@
 
 #include "proto/wire/grpc_types.h"
 #include "proto/wire/messages.h"
+#include "server/inference/repository.h"
 #include "server/listen_address.h"
 #include "server/region_listener.h"
 #include "server/resources.h"
@@ -58,6 +59,8 @@ StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
   parts.resources.reset(new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool()),
                                       RegionTable(options.max_shared_bytes), options.max_input_bytes});
+  parts.resources->models = std::make_shared<inference::Repository>(options.models, parts.engine->programs());
+  BITLATHE_TRY(wire::WithContext(parts.resources->models->LoadFolder(), options.models.folder));
   parts.services = MakeServices(*parts.resources);
   parts.options = std::move(options);
   // First, so that it is there by the time that a client finds the server up.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/engine.h"
+#include "server/inference/options.h"
 #include "server/resident_store.h"
 
 namespace bitlathe::server {
@@ -15,6 +16,7 @@ struct ServerOptions {
   std::vector<std::string> listen = {"127.0.0.1:50051"};
   Engine::Options engine;
   ResidentStore::Limits residents;
+  inference::RepositoryOptions models;
   int64_t max_input_bytes = int64_t{16} << 30;
   int64_t max_shared_bytes = int64_t{64} << 30;  // 0 turns shared memory off.
   double drain_seconds = 10;

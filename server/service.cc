@@ -15,6 +15,7 @@
 #include "runtime/guarded.h"
 #include "runtime/stopwatch.h"
 #include "server/handlers.h"
+#include "server/inference/handlers.h"
 
 // Methods are registered as generated code registers them, but with ByteBuffer in place of the message
 // types, so that tensors can bypass protobuf's strings.
@@ -196,7 +197,22 @@ std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources) {
   const auto health = std::make_shared<Service>("grpc.health.v1.Health", resources);
   health->Add("Check", CheckHealth);
   health->Add("Watch", WatchHealth);
-  return {service, health};
+
+  const auto models = std::make_shared<Service>(inference::kServiceName, resources);
+  models->Add("ServerLive", inference::ServerLive);
+  models->Add("ServerReady", inference::ServerReady);
+  models->Add("ModelReady", inference::ModelReady);
+  models->Add("ServerMetadata", inference::ServerMetadata);
+  models->Add("ModelMetadata", inference::ModelMetadata);
+  models->Add("ModelInfer", inference::ModelInfer);
+  models->Add("ModelStreamInfer", inference::ModelStreamInfer);
+  models->Add("ModelConfig", inference::ModelConfig);
+  models->Add("ModelStatistics", inference::ModelStatistics);
+  models->Add("RepositoryIndex", inference::RepositoryIndex);
+  models->Add("RepositoryModelLoad", inference::RepositoryModelLoad);
+  models->Add("RepositoryModelUnload", inference::RepositoryModelUnload);
+  for (const char* name : inference::kSharedMemoryMethods) models->Add(name, inference::RefuseSharedMemory);
+  return {service, health, models};
 }
 
 }  // namespace bitlathe::server

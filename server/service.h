@@ -1,4 +1,4 @@
-// The Bitlathe service and the standard health service, for gRPC.
+// The Bitlathe service, the standard health service and the Open Inference Protocol, for gRPC.
 #pragma once
 
 #include <memory>

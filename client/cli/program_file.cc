@@ -3,34 +3,16 @@
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
-#include <iconv.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "client/cli/file.h"
 #include "proto/wire/messages.h"
+#include "proto/wire/utf8.h"
 
 namespace bitlathe::cli {
 namespace {
-
-// The text without a byte-order mark. Protobuf's strings must be UTF-8, as must Python's source.
-StatusOr<std::string> Utf8Text(std::string_view bytes, const std::string& path) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  std::string input(bytes);
-  std::string text(bytes.size(), '\0');
-  char* next_in = input.data();
-  char* next_out = text.data();
-  size_t left_in = input.size();
-  size_t left_out = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-8");
-  iconv(converter, &next_in, &left_in, &next_out, &left_out);
-  iconv_close(converter);
-  if (left_in == 0) return text;
-  return InvalidArgument("{}:{}: this is not UTF-8 text: save the file as UTF-8", path,
-                         1 + std::count(input.data(), next_in, '\n'));
-}
 
 class FirstError : public google::protobuf::io::ErrorCollector {
  public:
@@ -46,7 +28,7 @@ StatusOr<v1::Graph> ParseGraph(std::string_view bytes, const std::string& path) 
     if (!graph.ParseFromString(std::string(bytes))) return InvalidArgument("{}: not a Graph message", path);
     return graph;
   }
-  BITLATHE_ASSIGN(const std::string text, Utf8Text(bytes, path));
+  BITLATHE_ASSIGN(const std::string text, wire::Utf8Text(bytes, path));
   if (Extension(path) == ".json") {
     const auto status = google::protobuf::util::JsonStringToMessage(text, &graph);
     if (!status.ok())
@@ -81,8 +63,8 @@ StatusOr<client::Program> ReadProgram(const std::string& argument, BufferPool& p
   if (!extension.empty() && extension != ".py") {
     return InvalidArgument("{}: a program is a .py, .onnx, .json, .textproto or .pb file", path);
   }
-  BITLATHE_ASSIGN(std::string source, Utf8Text(AsText(*file), path));
-  return client::Program::FromText(std::move(source), Utf8Text(path, path).value_or(""), entry_point);
+  BITLATHE_ASSIGN(std::string source, wire::Utf8Text(AsText(*file), path));
+  return client::Program::FromText(std::move(source), wire::Utf8Text(path, path).value_or(""), entry_point);
 }
 
 }  // namespace bitlathe::cli
