@@ -142,6 +142,12 @@ def test_broadcasting_before_opset_7(run, b, axis, aligned):
     assert_same(run(model(node("Sub", "x b", broadcast=1, **axis), opset=6, b=b), x=X), X - aligned)
 
 
+def test_squeeze_11_takes_no_axes_for_all(run):
+    squeeze = node("Squeeze", "x")
+    squeeze.attribute.add(name="axes", type=onnx.AttributeProto.INTS)
+    assert_same(run(model(squeeze, opset=11), x=X[:1, :1]), X[0, 0])
+
+
 def test_concat_1_joins_along_axis_1(run):
     assert_same(run(model(node("Concat", "x x"), opset=3), x=X), np.concatenate([X, X], 1))
 

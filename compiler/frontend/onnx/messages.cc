@@ -48,7 +48,7 @@ StatusOr<Tensor> FromField(const TensorType& type, const google::protobuf::Repea
   if (field.size() != type.element_count())
     return InvalidArgument("{} has {} elements, but its data has {}", ToString(type), type.element_count(),
                            field.size());
-  const Tensor tensor = Tensor::Allocate(type);
+  Tensor tensor = Tensor::Allocate(type);
   for (int i = 0; i < field.size(); ++i) {
     const Bits bits = std::bit_cast<std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>(field[i]);
     tensor.Set(i, type.dtype == DType::kBool ? Bits{bits != 0} : bits & AllOnes(type.dtype));
@@ -96,7 +96,7 @@ StatusOr<Tensor> ReadTensor(const pb::TensorProto& message) {
     if (data.size() != type.byte_size())
       return InvalidArgument("{} takes {} bytes, but its data has {}", ToString(type), type.byte_size(),
                              data.size());
-    const Tensor tensor = Tensor::Allocate(type);
+    Tensor tensor = Tensor::Allocate(type);
     std::ranges::copy(data, reinterpret_cast<char*>(tensor.data()));
     return tensor;
   }
@@ -110,7 +110,7 @@ StatusOr<Tensor> ReadTensor(const pb::TensorProto& message) {
   }
 }
 
-StatusOr<Tensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t& bytes_left) {
+StatusOr<SparseTensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t& bytes_left) {
   BITLATHE_ASSIGN(const TensorType type, ReadType(message.values().data_type(), message.dims()));
   BITLATHE_ASSIGN(const Tensor values, ReadTensor(message.values()));
   const int64_t count = values.type().element_count();
@@ -118,9 +118,8 @@ StatusOr<Tensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t&
   if (bytes_left < 0)
     return InvalidArgument("the model's sparse tensors are past the limit of {} bytes when dense",
                            kMaxSparseBytes);
-  const Tensor dense = Tensor::Allocate(type);
-  std::fill_n(dense.data(), type.byte_size(), std::byte{0});
-  if (count == 0) return dense;
+  SparseTensor sparse{type, values};
+  if (count == 0) return sparse;
 
   BITLATHE_ASSIGN(const Tensor indices, ReadTensor(message.indices()));
   if (!IsInteger(indices.dtype()) ||
@@ -128,10 +127,9 @@ StatusOr<Tensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t&
     return InvalidArgument("{} cannot index {} values in {}", ToString(indices.type()), count,
                            ToString(type));
   for (int64_t i = 0; i < count; ++i) {
-    BITLATHE_ASSIGN(const int64_t position, SparsePosition(indices, i, type.shape));
-    dense.Set(position, values.At(i));
+    BITLATHE_ASSIGN(sparse.positions.emplace_back(), SparsePosition(indices, i, type.shape));
   }
-  return dense;
+  return sparse;
 }
 
 }  // namespace bitlathe::frontend::onnx

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "compiler/base/tensor.h"
+#include "compiler/frontend/onnx/model.h"
 #include "onnx.pb.h"
 
 namespace bitlathe::frontend::onnx {
@@ -26,7 +26,7 @@ StatusOr<Tensor> ReadTensor(const pb::TensorProto& message);
 // What a model's sparse tensors may grow to, all together.
 inline constexpr int64_t kMaxSparseBytes = int64_t{16} << 20;
 
-// Gives the dense form, and takes its size from `bytes_left`.
-StatusOr<Tensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t& bytes_left);
+// Takes the size of its dense form from `bytes_left`.
+StatusOr<SparseTensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t& bytes_left);
 
 }  // namespace bitlathe::frontend::onnx

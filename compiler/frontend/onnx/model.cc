@@ -30,7 +30,7 @@ AttributeType TypeOfKind(std::string_view kind) {
 
 template <typename T>
 Tensor ListTensor(DType dtype, const google::protobuf::RepeatedField<T>& list) {
-  const Tensor tensor = Tensor::Allocate({dtype, {list.size()}});
+  Tensor tensor = Tensor::Allocate({dtype, {list.size()}});
   std::ranges::copy(list, reinterpret_cast<T*>(tensor.data()));
   return tensor;
 }
@@ -75,7 +75,7 @@ class Reader {
                                         : InvalidArgument("the name '{}' is already taken", name);
   }
 
-  Status AddInitializer(const std::string& name, const StatusOr<Tensor>& tensor) {
+  Status AddInitializer(const std::string& name, const StatusOr<StoredTensor>& tensor) {
     BITLATHE_TRY(At(fmt::format("initializer '{}'", name), tensor.ok() ? Define(name) : tensor.status()));
     model_.initializers.emplace(name, *tensor);
     return OkStatus();
@@ -180,6 +180,15 @@ Status CheckSize(const pb::GraphProto& graph) {
 }
 
 }  // namespace
+
+Tensor Dense(const StoredTensor& stored) {
+  if (const auto* dense = std::get_if<Tensor>(&stored)) return *dense;
+  const auto& [type, values, positions] = std::get<SparseTensor>(stored);
+  Tensor dense = Tensor::Allocate(type);
+  std::fill_n(dense.data(), type.byte_size(), std::byte{0});
+  for (int64_t i = 0; i < positions.size(); ++i) dense.Set(positions[i], values.At(i));
+  return dense;
+}
 
 StatusOr<Model> ReadModel(std::string_view bytes) {
   pb::ModelProto message;

@@ -13,8 +13,19 @@ namespace bitlathe::frontend::onnx {
 
 struct Operator;
 
+// It stays sparse until it is used, so that a small file is small in the program registry too.
+struct SparseTensor {
+  TensorType type;
+  Tensor values;
+  std::vector<int64_t> positions;  // Row-major, one for each value.
+};
+
+using StoredTensor = std::variant<Tensor, SparseTensor>;
+
+Tensor Dense(const StoredTensor& stored);
+
 // Numbers and lists of numbers are tensors too, since later opsets turned many attributes into inputs.
-using Attribute = std::variant<Tensor, std::string, DType>;
+using Attribute = std::variant<StoredTensor, std::string, DType>;
 
 struct ModelNode {
   struct Input {
@@ -34,7 +45,7 @@ struct ModelNode {
 struct Model {
   OnnxInterface interface;
   std::vector<OnnxPort> optional_inputs;  // Each has an initializer as its default.
-  std::map<std::string, Tensor> initializers;
+  std::map<std::string, StoredTensor> initializers;
   std::vector<ModelNode> nodes;
 };
 

@@ -56,7 +56,7 @@ class Lowering {
   // An initializer joins the graph when it is first used, unless an input has taken its place.
   NodeId Find(const std::string& name) {
     const auto [entry, is_new] = values_.try_emplace(name);
-    if (is_new) entry->second = context_.graph.Constant(model_.initializers.at(name));
+    if (is_new) entry->second = context_.graph.Constant(Dense(model_.initializers.at(name)));
     return entry->second;
   }
 

@@ -61,7 +61,8 @@ bool NodeCall::has(std::string_view name) const {
 
 NodeId NodeCall::tensor(std::string_view name) const {
   const NodeIds given = tensors(name);
-  return given.empty() ? graph.Constant(std::get<Tensor>(node.attributes.at(name))) : given.front();
+  return given.empty() ? graph.Constant(Dense(std::get<StoredTensor>(node.attributes.at(name))))
+                       : given.front();
 }
 
 NodeIds NodeCall::tensors(std::string_view name) const {
@@ -73,7 +74,8 @@ NodeIds NodeCall::tensors(std::string_view name) const {
 }
 
 int64_t NodeCall::integer(std::string_view name, int64_t if_absent) const {
-  return has(name) ? static_cast<int64_t>(std::get<Tensor>(node.attributes.at(name)).At(0)) : if_absent;
+  if (!has(name)) return if_absent;
+  return static_cast<int64_t>(Dense(std::get<StoredTensor>(node.attributes.at(name))).At(0));
 }
 
 std::string_view NodeCall::text(std::string_view name, std::string_view if_absent) const {

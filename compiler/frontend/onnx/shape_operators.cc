@@ -45,7 +45,9 @@ StatusOr<NodeIds> Transpose(NodeCall& call) {
 }
 
 StatusOr<NodeIds> Squeeze(NodeCall& call) {
-  BITLATHE_ASSIGN(const Value axes, AxesOrNone(call, "axes"));
+  BITLATHE_ASSIGN(Value axes, AxesOrNone(call, "axes"));
+  // An empty attribute is as good as none, whereas an empty input squeezes nothing.
+  if (call.node.attributes.contains("axes") && axes.sequence()->empty()) axes = None{};
   return call.Numpy("np.squeeze", {{call.AsArray(call.data()), axes}});
 }
 
