@@ -118,9 +118,11 @@ def note_nan_bits(array):
 class Array(np.ndarray):
     """Scalars stay arrays of rank 0, which promote as NumPy's scalars do."""
 
+    is_element = False  # A true scalar is immutable, so `x[0] += y` makes a new value and assigns it.
+
     def __array_ufunc__(self, ufunc, method, *inputs, out=None, **options):
         result = apply(ufunc, method, list(map(plain, inputs)), options)
-        if out is None:
+        if out is None or getattr(out[0], "is_element", False):
             return amended(result)
         for target, part in zip(out, result if isinstance(result, tuple) else [result], strict=True):
             if not (is_float(part.dtype) and is_float(target.dtype)):
@@ -129,7 +131,10 @@ class Array(np.ndarray):
         return out[0] if len(out) == 1 else out
 
     def __getitem__(self, index):
-        return amended(plain(self)[index])
+        picked = plain(self)[index]
+        result = amended(picked)
+        result.is_element = isinstance(picked, np.generic)
+        return result
 
     def __setitem__(self, index, value):
         plain(self)[index] = cast(value, self.dtype) if isinstance(value, np.ndarray) else value

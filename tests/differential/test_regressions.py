@@ -15,6 +15,8 @@ PROGRAMS = [
     ("v = np.zeros((2, 64), np.uint16); v[..., 7::8] |= x; v.view(np.uint8)", "uint32[2, 8]"),
     # A mask of 32 lanes asks for a look-up that is wider than a register.
     ("np.packbits(x[:2][x & 1] & 1)", "uint8[64]"),
+    # The oracle refused this, and NumPy does not.
+    ("v = x.astype(np.uint32); v[0] ^= x[1]; v", "int8[4]"),
 ]
 
 
