@@ -138,8 +138,8 @@ Status AddUploadedFile(const std::string& model, std::string_view key, std::stri
 
 StatusOr<Listing> ListModels(const std::string& folder) {
   Listing models;
-  const auto add = [&](const std::string& name, StatusOr<ModelFiles> files) {
-    const auto [place, is_new] = models.try_emplace(name, std::move(files));
+  const auto add = [&](const std::string& name, const StatusOr<ModelFiles>& files) {
+    const auto [place, is_new] = models.try_emplace(name, files);
     if (is_new) return;
     place->second =
         InvalidArgument("the folder has more than one of {0}.py, {0}.onnx and {0}/: keep one", name);
@@ -147,10 +147,9 @@ StatusOr<Listing> ListModels(const std::string& folder) {
   BITLATHE_ASSIGN(const std::vector<Entry> entries, List({folder, "", true}));
   for (const Entry& entry : entries) {
     if (entry.is_folder) {
-      StatusOr<ModelFiles> files = ListVersions(entry);
+      const StatusOr<ModelFiles> files = ListVersions(entry);
       // A volume's own folder is closed to all but root.
-      if (!absl::IsNotFound(files.status()) && entry.name() != "lost+found")
-        add(entry.name(), std::move(files));
+      if (!absl::IsNotFound(files.status()) && entry.name() != "lost+found") add(entry.name(), files);
     } else if (const std::optional<Format> format = FormatOf(entry.name())) {
       add(entry.path.stem(), AsVersionOne(entry, *format));
     }
