@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 namespace bitlathe {
@@ -72,8 +73,8 @@ InPlaceGraph SplitWindowWrites(Graph graph, std::span<const Alias> aliases) {
       continue;
     }
     split.results[output] = InPlaceGraph::kWindowed;
-    for (auto update = chain->rbegin(); update != chain->rend(); ++update) {
-      split.writes.push_back(AddWrite(split.graph, output, port.name, graph[*update]));
+    for (const NodeId update : *chain | std::views::reverse) {
+      split.writes.push_back(AddWrite(split.graph, output, port.name, graph[update]));
     }
   }
   return split;
