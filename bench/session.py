@@ -66,9 +66,9 @@ class Session(ExitStack):
         if not jobs.identical(jobs.read_outputs(archive), wanted):
             raise WrongResultError(f"{arguments[0]} does not give NumPy's bits")
 
-    def time(self, arguments: list[str]) -> dict[str, Any]:
+    def time(self, arguments: list[str], budget_s: float | None = None) -> dict[str, Any]:
         """What `bitlathe bench --json` says."""
-        flags = ["--json", "--seconds", str(self._budget_s)]
+        flags = ["--json", "--seconds", str(self._budget_s if budget_s is None else budget_s)]
         return dict(json.loads(output_of([built("bin/bitlathe"), "bench", *arguments, *flags])))
 
     def result(self, name: str, size: str) -> Result:

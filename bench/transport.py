@@ -131,7 +131,7 @@ def first_answer(session: Session) -> Iterator[Figure]:
                 arrays = jobs.inputs(name, "tiny")
                 arguments = [str(jobs.path(name)), *jobs.input_flags(arrays, session.folder)]
                 session.check(arguments, jobs.expected(name, arrays))
-                first_s = session.time([*arguments, *server, "--seconds", "0"])["first_s"]
+                first_s = session.time([*arguments, *server], budget_s=0)["first_s"]
                 ratios[name] = first_s / xla.first_s
                 rows.append([name, *map(milliseconds, (first_s, xla.first_s)), f"{ratios[name]:.3f}"])
     header = ["job", "Bitlathe, by gRPC", "XLA", "ratio"]
