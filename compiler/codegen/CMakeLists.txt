@@ -1,4 +1,8 @@
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+# LLVM's package accepts no range of versions. To choose one, set LLVM_DIR.
+find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-22 /usr/lib/llvm-19)
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "Bitlathe needs LLVM 19 or later, but ${LLVM_DIR} is ${LLVM_PACKAGE_VERSION}: set LLVM_DIR")
+endif()
 add_library(bitlathe_llvm INTERFACE)
 target_include_directories(bitlathe_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(bitlathe_llvm INTERFACE LLVM)

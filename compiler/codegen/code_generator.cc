@@ -12,6 +12,7 @@
 
 #include "compiler/codegen/kernel_emitter.h"
 #include "compiler/codegen/source_digest.h"
+#include "compiler/codegen/triple_argument.h"
 #include "compiler/vectorize/vectorize.h"
 
 namespace bitlathe {
@@ -39,7 +40,7 @@ std::unique_ptr<llvm::TargetMachine> CodeGenerator::TakeMachine() {
     idle_machines_.pop_back();
     return machine;
   }
-  const llvm::Triple triple(target_.triple);
+  const TripleArgument triple(target_.triple);
   std::string error;
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
@@ -54,7 +55,7 @@ std::string CodeGenerator::Compile(const Kernel& kernel, Format format) {
   std::unique_ptr<llvm::TargetMachine> machine = TakeMachine();
   llvm::LLVMContext context;
   llvm::Module module("bitlathe", context);
-  module.setTargetTriple(machine->getTargetTriple());
+  module.setTargetTriple(TripleArgument(target_.triple));
   module.setDataLayout(machine->createDataLayout());
   EmitKernel(kernel, Vectorize(kernel, target_.vectors), target_, kKernelSymbol, module);
 

@@ -12,6 +12,8 @@
 #include <memory>
 #include <mutex>
 
+#include "compiler/codegen/triple_argument.h"
+
 namespace bitlathe {
 namespace {
 
@@ -28,10 +30,11 @@ void RegisterBackEnds() {
 
 std::unique_ptr<llvm::MCSubtargetInfo> Describe(const llvm::Triple& triple, const std::string& cpu,
                                                 const std::string& features) {
+  const TripleArgument name(triple.str());
   std::string error;
-  const llvm::Target* back_end = llvm::TargetRegistry::lookupTarget(triple, error);
+  const llvm::Target* back_end = llvm::TargetRegistry::lookupTarget(name, error);
   BITLATHE_CHECK(back_end != nullptr);
-  return std::unique_ptr<llvm::MCSubtargetInfo>(back_end->createMCSubtargetInfo(triple, cpu, features));
+  return std::unique_ptr<llvm::MCSubtargetInfo>(back_end->createMCSubtargetInfo(name, cpu, features));
 }
 
 // Sorted, since the text is part of the disk cache's key.
