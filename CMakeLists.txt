@@ -18,6 +18,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
+# Only its own package describes a current protobuf. Debian 12's has none, and takes CMake's module.
+set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -27,6 +29,10 @@ add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(server)
 add_subdirectory(client)
+
+include(cmake/client_library.cmake)
+include(cmake/install.cmake)
+include(cmake/debian_packages.cmake)
 add_subdirectory(examples/cpp)
 
 if(BITLATHE_TESTS)

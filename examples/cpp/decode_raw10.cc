@@ -2,13 +2,13 @@
 //
 //   bitlathe-server &
 //   build/examples/decode_raw10 127.0.0.1:50051
+#include <bitlathe/client.h>
+#include <bitlathe/expression.h>
+
 #include <array>
 #include <cstdint>
 #include <iostream>
 #include <vector>
-
-#include "client/cpp/client.h"
-#include "client/cpp/expression.h"
 
 namespace bitlathe {
 namespace {
