@@ -6,6 +6,7 @@ set(public_headers
   compiler/base/status.h compiler/base/tensor.h compiler/ir/view.h proto/wire/process_tuning.h)
 
 find_package(gRPC CONFIG REQUIRED)  # bitlathe-config.cmake must find all that the archive links.
+find_package(OpenSSL REQUIRED)
 
 add_library(bitlathe_client_archive STATIC)
 add_library(bitlathe::client ALIAS bitlathe_client_archive)

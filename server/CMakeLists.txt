@@ -1,26 +1,43 @@
 find_package(CLI11 REQUIRED)
+find_package(civetweb REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(prometheus-cpp REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog REQUIRED)
 
-# The standard health service's messages, from Debian's grpc-proto.
+# The standard health and reflection services' messages, from Debian's grpc-proto.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
-configure_file(${GRPC_PROTO_DIR}/grpc/health/v1/health.proto grpc/health/v1/health.proto COPYONLY)
-set(health ${CMAKE_CURRENT_BINARY_DIR}/grpc/health/v1/health)
-add_custom_command(OUTPUT ${health}.pb.cc ${health}.pb.h
-  COMMAND protobuf::protoc --cpp_out . grpc/health/v1/health.proto
-  DEPENDS ${health}.proto)
-add_library(bitlathe_health_messages ${health}.pb.cc)
-target_link_libraries(bitlathe_health_messages PUBLIC protobuf::libprotobuf)
-target_include_directories(bitlathe_health_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+add_library(bitlathe_grpc_messages)
+foreach(name grpc/health/v1/health grpc/reflection/v1/reflection grpc/reflection/v1alpha/reflection)
+  configure_file(${GRPC_PROTO_DIR}/${name}.proto ${name}.proto COPYONLY)
+  set(copy ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  add_custom_command(OUTPUT ${copy}.pb.cc ${copy}.pb.h
+    COMMAND protobuf::protoc --cpp_out . ${name}.proto
+    DEPENDS ${copy}.proto)
+  target_sources(bitlathe_grpc_messages PRIVATE ${copy}.pb.cc)
+endforeach()
+target_compile_options(bitlathe_grpc_messages PRIVATE -Wno-deprecated-declarations)
+target_link_libraries(bitlathe_grpc_messages PUBLIC protobuf::libprotobuf)
+target_include_directories(bitlathe_grpc_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(bitlathe_server
-  binding.cc execution.cc health.cc listen_address.cc region_listener.cc region_table.cc resident_calls.cc
-  resident_store.cc server.cc service.cc)
+  access.cc binding.cc call_record.cc execution.cc file_follower.cc health.cc library_logs.cc listen_address.cc
+  logging.cc metrics.cc metrics_endpoint.cc process_usage.cc reflection.cc region_listener.cc region_table.cc
+  resident_calls.cc resident_store.cc resources.cc server.cc service.cc tls_credentials.cc)
 target_compile_definitions(bitlathe_server PUBLIC BITLATHE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bitlathe_server
   PUBLIC bitlathe_runtime bitlathe_wire absl::synchronization spdlog::spdlog
-  PRIVATE bitlathe_health_messages bitlathe_inference_protocol gRPC::grpc++_reflection)
+  PRIVATE bitlathe_grpc_messages bitlathe_inference_protocol absl::time civetweb::civetweb-cpp civetweb::civetweb
+    nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::pull)
+if(gRPC_VERSION VERSION_LESS 1.65)
+  set_source_files_properties(library_logs.cc PROPERTIES COMPILE_DEFINITIONS BITLATHE_HAS_GPR_LOG)
+endif()
+if(TARGET absl::log_sink_registry)
+  set_property(SOURCE library_logs.cc APPEND PROPERTY COMPILE_DEFINITIONS BITLATHE_HAS_ABSL_LOG)
+  target_link_libraries(bitlathe_server PRIVATE absl::log_globals absl::log_initialize absl::log_sink_registry)
+endif()
 add_subdirectory(inference)
 
 add_executable(bitlathe-server flags.cc main.cc)

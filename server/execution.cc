@@ -39,6 +39,7 @@ class Execution {
       : caller_(caller), engine_(caller.resources.engine), request_(request), stream_(stream) {
     call_.options = request.options();
   }
+  ~Execution() { caller_.record.NotePhases(call_.report); }
 
   // `program` is the one to run if the request names none, and becomes the one that it names.
   Status Run(const wire::Payloads& payloads, std::shared_ptr<const RegisteredProgram>& program) {
@@ -145,6 +146,7 @@ Status RegisterProgram(const Caller& caller, const Parcel<v1::RegisterProgramReq
     DescribeOutputs(call, response.message.mutable_outputs());
   }
   if (request.message.compile()) BITLATHE_TRY(engine.Compile(call));
+  caller.record.NotePhases(call.report);
   *response.message.mutable_report() = call.report;
   return OkStatus();
 }
@@ -169,6 +171,7 @@ Status ExecuteStream(const Caller& caller, wire::Stream& stream) {
     if (has_refused && request.message.has_chunk()) continue;
     if (!request.message.has_request()) return InvalidArgument("expected a `request`");
 
+    caller.record.StartRequest();
     Execution execution(caller, request.message.request(), &stream);
     Status status = Guarded([&] { return execution.Run(request.payloads, program); });
     if (stream.is_out_of_step()) return status;
@@ -179,6 +182,7 @@ Status ExecuteStream(const Caller& caller, wire::Stream& stream) {
     } else {
       execution.Answer(response.message.mutable_response(), &response.payloads);
     }
+    caller.record.FinishRequest(status);
     BITLATHE_TRY(stream.Write(response));
     if (!has_refused) BITLATHE_TRY(execution.WriteChunks());
   }

@@ -1,6 +1,9 @@
 // The services' methods. None of them knows of gRPC.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "grpc/health/v1/health.pb.h"
 #include "proto/wire/messages.h"
 #include "proto/wire/stream.h"
@@ -33,5 +36,9 @@ Status DropTensor(const Caller& caller, const Parcel<v1::DropTensorRequest>& req
 Status CheckHealth(const Caller& caller, const Parcel<grpc::health::v1::HealthCheckRequest>& request,
                    Parcel<grpc::health::v1::HealthCheckResponse>& response);
 Status WatchHealth(const Caller& caller, wire::Stream& stream);
+
+// In reflection.cc.
+std::vector<std::string> ReflectionServiceNames();
+Status Reflect(const Caller& caller, wire::Stream& stream);
 
 }  // namespace bitlathe::server

@@ -1,5 +1,4 @@
 // The `bitlathe-server` program.
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
@@ -30,6 +29,8 @@ Status ServeUntilSignalled(const ServerOptions& options) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the server.
 
   BITLATHE_ASSIGN(const std::unique_ptr<Server> server, Server::Start(options));
+  if (!options.metrics_listen.empty())
+    spdlog::info("metrics on http://{}/metrics", server->metrics_address());
   for (const std::string& address : server->addresses()) spdlog::info("listening on {}", address);
   int signal = 0;
   sigwait(&stops, &signal);
@@ -41,8 +42,7 @@ int Main(int argc, char** argv) {
   const std::variant<Flags, int> parsed = ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& flags = std::get<Flags>(parsed);
-  spdlog::set_default_logger(spdlog::stderr_color_mt("bitlathe"));
-  spdlog::set_level(spdlog::level::from_str(flags.log_level));
+  StartLogging(flags.log);
   wire::TuneProcessForGrpc();
   RaiseDescriptorLimit();
 

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,11 +31,25 @@ bool Reply(const wire::Descriptor& socket, const StatusOr<std::string>& region_i
   return send(socket.get(), packet.data(), packet.size(), MSG_NOSIGNAL) > 0;
 }
 
+bool IsAbstract(const wire::Descriptor& socket) {
+  sockaddr_un address{};
+  socklen_t size = sizeof address;
+  return getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0 ||
+         address.sun_path[0] == '\0';
+}
+
+bool IsFromOwnUser(const wire::Descriptor& socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         (peer.uid == geteuid() || peer.uid == 0);
+}
+
 }  // namespace
 
 StatusOr<std::unique_ptr<RegionListener>> RegionListener::Start(const std::vector<std::string>& paths,
-                                                                RegionTable* table) {
-  std::unique_ptr<RegionListener> listener(new RegionListener(table));
+                                                                RegionTable* table, bool is_private) {
+  std::unique_ptr<RegionListener> listener(new RegionListener(table, is_private));
   for (const std::string& path : paths) {
     const bool is_file = !path.starts_with('\0');
     // The caller found no server at the gRPC socket beside it, so a socket here is a dead server's.
@@ -87,7 +102,7 @@ void RegionListener::Accept(const wire::Descriptor& listener) {
   if (!socket.is_open()) {
     // Out of descriptors, most likely. The connection stays queued, so poll would return at once.
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  } else if (peers_.size() < kMaxPeers) {
+  } else if (peers_.size() < kMaxPeers && (!is_private_ || !IsAbstract(listener) || IsFromOwnUser(socket))) {
     peers_.push_back({std::move(socket)});
   }
 }

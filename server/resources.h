@@ -7,6 +7,7 @@
 #include <string>
 
 #include "runtime/engine.h"
+#include "server/call_record.h"
 #include "server/inference/options.h"
 #include "server/region_table.h"
 #include "server/resident_store.h"
@@ -15,6 +16,8 @@ namespace bitlathe::server {
 
 // What all calls share.
 struct Resources {
+  v1::Stats stats() const;
+
   Engine& engine;
   ResidentStore residents;
   RegionTable regions;
@@ -25,11 +28,13 @@ struct Resources {
   std::atomic<int64_t> calls_in_flight = 0;
   std::atomic<int64_t> bytes_received = 0;
   std::atomic<int64_t> bytes_sent = 0;
+  RequestMetrics metrics;
 };
 
 // One call's view of the server.
 struct Caller {
   Resources& resources;
+  CallRecord& record;
   std::function<bool()> has_gone;
   std::string owner;
 };

@@ -1,8 +1,6 @@
 #include "server/server.h"
 
-#include <absl/strings/escaping.h>
 #include <grpc/grpc.h>
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -17,9 +15,11 @@
 #include "proto/wire/messages.h"
 #include "server/inference/repository.h"
 #include "server/listen_address.h"
+#include "server/metrics_endpoint.h"
 #include "server/region_listener.h"
 #include "server/resources.h"
 #include "server/service.h"
+#include "server/tls_credentials.h"
 
 namespace bitlathe::server {
 namespace {
@@ -31,41 +31,68 @@ constexpr auto kDrainPeriod = std::chrono::milliseconds(25);
 
 bool IsUnix(const std::string& address) { return wire::UnixPath(address).has_value(); }
 
+void SetPort(std::string& address, int port) {
+  address.replace(address.rfind(':') + 1, std::string::npos, std::to_string(port));
+}
+
+Status CheckExposure(const std::string& address, const AccessOptions& access) {
+  BITLATHE_ASSIGN(const bool is_local, IsLocal(address));
+  if (is_local || access.has_tls() || access.insecure) return OkStatus();
+  if (!access.has_tokens()) {
+    return absl::FailedPreconditionError(
+        "other hosts could reach it, so give --tls-cert and --tls-key, or --token-file, or else --insecure");
+  }
+  spdlog::warn("without TLS, tokens and tensors travel to {} in the clear", address);
+  return OkStatus();
+}
+
+Status CheckAddresses(const ServerOptions& options) {
+  for (const std::string& address : options.listen) {
+    const std::string context = "cannot listen on " + address;
+    BITLATHE_TRY(wire::WithContext(CheckExposure(address, options.access), context));
+    BITLATHE_TRY(wire::WithContext(CheckNotTaken(address), context));
+  }
+  if (options.metrics_listen.empty()) return OkStatus();
+  return wire::WithContext(CheckNotTaken(options.metrics_listen),
+                           "cannot listen on " + options.metrics_listen);
+}
+
 }  // namespace
 
 // Each part uses those above it.
 struct Server::Parts {
   ServerOptions options;
+  std::unique_ptr<Access> access;
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Resources> resources;
   std::unique_ptr<RegionListener> region_listener;
   std::vector<std::shared_ptr<grpc::Service>> services;
+  std::vector<std::shared_ptr<grpc::ServerCredentials>> credentials;
   std::unique_ptr<grpc::Server> grpc;
+  std::unique_ptr<MetricsEndpoint> metrics;
 };
 
 Server::Server() : parts_(std::make_unique<Parts>()) {}
 
 StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   options.engine.on_compile_failure = [](const Status& failure) {
-    spdlog::error("a compile failed, so the interpreter will answer: {}",
-                  absl::Utf8SafeCHexEscape(failure.ToString()));
+    spdlog::error("a compile failed, so the interpreter will answer: {}", failure.ToString());
   };
-  for (const std::string& address : options.listen) {
-    const auto path = wire::UnixPath(address);
-    if (path) BITLATHE_TRY(wire::WithContext(CheckNotTaken(*path), "cannot listen on " + address));
-  }
+  BITLATHE_TRY(CheckAddresses(options));
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
+  BITLATHE_ASSIGN(parts.access, Access::Load(options.access));
   BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
   parts.resources.reset(new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool()),
                                       RegionTable(options.max_shared_bytes), options.max_input_bytes});
   parts.resources->models = std::make_shared<inference::Repository>(options.models, parts.engine->programs());
   BITLATHE_TRY(wire::WithContext(parts.resources->models->LoadFolder(), options.models.folder));
-  parts.services = MakeServices(*parts.resources);
+  parts.services = MakeServices(*parts.resources, *parts.access);
   parts.options = std::move(options);
   // First, so that it is there by the time that a client finds the server up.
   if (parts.options.max_shared_bytes > 0) server->ListenForRegions();
   BITLATHE_TRY(server->Listen());
+  if (!parts.options.metrics_listen.empty()) BITLATHE_TRY(server->ServeMetrics());
   return server;
 }
 
@@ -80,7 +107,8 @@ void Server::ListenForRegions() {
     name = std::string(wire::kAbstractPrefix) + wire::UnguessableId();
     paths.push_back(wire::AbstractPath(name));
   }
-  auto listener = RegionListener::Start(paths, &parts_->resources->regions);
+  auto listener =
+      RegionListener::Start(paths, &parts_->resources->regions, parts_->options.access.identifies_callers());
   if (!listener.ok()) {
     spdlog::warn("shared memory is off: {}", std::string(listener.status().message()));
     return;
@@ -91,7 +119,6 @@ void Server::ListenForRegions() {
 
 Status Server::Listen() {
   wire::KeepGrpcRunning();
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server would share the traffic.
   builder.SetMaxReceiveMessageSize(INT32_MAX);
@@ -100,15 +127,25 @@ Status Server::Listen() {
   std::vector<std::string>& addresses = parts_->options.listen;
   std::vector<int> ports(addresses.size());
   for (size_t i = 0; i < addresses.size(); ++i) {
-    builder.AddListeningPort(addresses[i], grpc::InsecureServerCredentials(), &ports[i]);
+    // A Unix socket has its file's permissions, and no host name for a certificate to vouch for.
+    const bool has_tls = parts_->options.access.has_tls() && !IsUnix(addresses[i]);
+    parts_->credentials.push_back(has_tls ? MakeTlsCredentials(*parts_->access)
+                                          : grpc::InsecureServerCredentials());
+    builder.AddListeningPort(addresses[i], parts_->credentials.back(), &ports[i]);
   }
   parts_->grpc = builder.BuildAndStart();
   for (size_t i = 0; i < addresses.size(); ++i) {
     if (ports[i] == 0) return absl::UnavailableError("cannot listen on " + addresses[i]);
-    if (!IsUnix(addresses[i]))
-      addresses[i].replace(addresses[i].rfind(':') + 1, std::string::npos, std::to_string(ports[i]));
+    if (!IsUnix(addresses[i])) SetPort(addresses[i], ports[i]);
   }
   BITLATHE_CHECK(parts_->grpc != nullptr);
+  return OkStatus();
+}
+
+Status Server::ServeMetrics() {
+  std::string& address = parts_->options.metrics_listen;
+  BITLATHE_ASSIGN(parts_->metrics, MetricsEndpoint::Start(address, *parts_->resources));
+  SetPort(address, parts_->metrics->port());
   return OkStatus();
 }
 
@@ -121,6 +158,7 @@ Server::~Server() {
   const auto deadline =
       std::chrono::system_clock::now() + std::chrono::ceil<std::chrono::milliseconds>(drain);
   const std::jthread shutdown([&] { parts_->grpc->Shutdown(deadline); });
+  parts_->metrics.reset();
   // Shutdown also waits for idle clients to hang up, which they do only when they next make a call.
   for (int quiet_periods = 0; quiet_periods < 2;) {
     std::this_thread::sleep_for(kDrainPeriod);
@@ -130,5 +168,7 @@ Server::~Server() {
 }
 
 const std::vector<std::string>& Server::addresses() const { return parts_->options.listen; }
+
+const std::string& Server::metrics_address() const { return parts_->options.metrics_listen; }
 
 }  // namespace bitlathe::server

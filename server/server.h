@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/engine.h"
+#include "server/access.h"
 #include "server/inference/options.h"
 #include "server/resident_store.h"
 
@@ -14,6 +15,8 @@ namespace bitlathe::server {
 
 struct ServerOptions {
   std::vector<std::string> listen = {"127.0.0.1:50051"};
+  std::string metrics_listen;  // Empty for no metrics.
+  AccessOptions access;
   Engine::Options engine;
   ResidentStore::Limits residents;
   inference::RepositoryOptions models;
@@ -30,11 +33,13 @@ class Server {
 
   // As in the options, but with the port that the system chose for port 0.
   const std::vector<std::string>& addresses() const;
+  const std::string& metrics_address() const;
 
  private:
   struct Parts;
   Server();
   Status Listen();
+  Status ServeMetrics();
   void ListenForRegions();
 
   std::unique_ptr<Parts> parts_;

@@ -1,11 +1,9 @@
 #include "server/service.h"
 
-#include <absl/strings/escaping.h>
 #include <grpcpp/impl/rpc_service_method.h>
 #include <grpcpp/impl/service_type.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/method_handler.h>
-#include <spdlog/spdlog.h>
 
 #include <deque>
 #include <functional>
@@ -13,7 +11,7 @@
 
 #include "proto/wire/grpc_types.h"
 #include "runtime/guarded.h"
-#include "runtime/stopwatch.h"
+#include "server/access.h"
 #include "server/handlers.h"
 #include "server/inference/handlers.h"
 
@@ -29,15 +27,7 @@ using GrpcStream = grpc::ServerReaderWriter<ByteBuffer, ByteBuffer>;
 
 Status GetStats(const Caller& caller, const Parcel<v1::GetStatsRequest>& /*request*/,
                 Parcel<v1::Stats>& response) {
-  const Resources& resources = caller.resources;
-  v1::Stats& stats = response.message;
-  stats = resources.engine.stats();
-  stats.set_resident_tensors(resources.residents.size());
-  stats.set_resident_bytes(resources.residents.bytes());
-  stats.set_shared_regions(resources.regions.size());
-  stats.set_shared_bytes(resources.regions.bytes());
-  stats.set_bytes_received(resources.bytes_received);
-  stats.set_bytes_sent(resources.bytes_sent);
+  response.message = caller.resources.stats();
   return OkStatus();
 }
 
@@ -61,6 +51,13 @@ absl::Cord Receive(const ByteBuffer& buffer, Resources& resources) {
 ByteBuffer Send(const absl::Cord& bytes, Resources& resources) {
   resources.bytes_sent += static_cast<int64_t>(bytes.size());
   return wire::ToByteBuffer(bytes);
+}
+
+// Empty if there is none.
+std::string_view Metadata(const grpc::ServerContext& context, const char* key) {
+  const auto found = context.client_metadata().find(key);
+  if (found == context.client_metadata().end()) return {};
+  return {found->second.data(), found->second.size()};
 }
 
 class ServerStream : public wire::Stream {
@@ -106,6 +103,9 @@ class Service : public grpc::Service {
  public:
   Service(std::string name, Resources& resources) : name_(std::move(name)), resources_(resources) {}
 
+  // Methods that are added after this need a token, if the server has any.
+  void Guard(const Access& access) { next_guard_ = access.needs_token() ? &access : nullptr; }
+
   template <typename Request, typename Response>
   void Add(const char* name, Status (*handler)(const Caller&, const Parcel<Request>&, Parcel<Response>&)) {
     AddUnary(name, [handler](const Caller& caller, const absl::Cord& bytes) -> StatusOr<absl::Cord> {
@@ -119,10 +119,10 @@ class Service : public grpc::Service {
 
   // On the wire, a call that streams one way is a call that streams both ways.
   void Add(const char* name, Status (*handler)(const Caller&, wire::Stream&)) {
-    const auto serve = [this, name, handler](Service*, grpc::ServerContext* context,
-                                             GrpcStream* grpc_stream) {
+    const auto serve = [this, method = Describe(name), handler](Service*, grpc::ServerContext* context,
+                                                                GrpcStream* grpc_stream) {
       ServerStream stream(grpc_stream, resources_);
-      return Serve(name, *context, [&](const Caller& caller) { return handler(caller, stream); });
+      return Serve(method, *context, [&](const Caller& caller) { return handler(caller, stream); });
     };
     AddMethod(new grpc::internal::RpcServiceMethod(
         PathOf(name), RpcMethod::BIDI_STREAMING,
@@ -131,12 +131,18 @@ class Service : public grpc::Service {
   }
 
  private:
+  struct Method {
+    MethodMetrics& metrics;
+    const Access* guard;  // Null if anybody may call it.
+  };
+
   using UnaryHandler = std::function<StatusOr<absl::Cord>(const Caller&, const absl::Cord&)>;
 
   void AddUnary(const char* name, const UnaryHandler& handler) {
-    const auto serve = [this, name, handler](Service*, grpc::ServerContext* context,
-                                             const ByteBuffer* request, ByteBuffer* response) {
-      return Serve(name, *context, [&](const Caller& caller) -> Status {
+    const auto serve = [this, method = Describe(name), handler](Service*, grpc::ServerContext* context,
+                                                                const ByteBuffer* request,
+                                                                ByteBuffer* response) {
+      return Serve(method, *context, [&](const Caller& caller) -> Status {
         BITLATHE_ASSIGN(const absl::Cord reply, handler(caller, Receive(*request, resources_)));
         if (reply.size() > INT32_MAX)
           return absl::OutOfRangeError("the reply is past protobuf's limit of 2 GiB");
@@ -151,21 +157,23 @@ class Service : public grpc::Service {
   }
 
   template <typename Work>
-  grpc::Status Serve(const char* name, const grpc::ServerContext& context, const Work& work) {
-    const Stopwatch stopwatch;
-    Caller caller{resources_, [&context] { return context.IsCancelled(); }};
-    const auto& metadata = context.client_metadata();
-    if (const auto owner = metadata.find(wire::kOwnerKey); owner != metadata.end()) {
-      caller.owner.assign(owner->second.data(), owner->second.size());
-    }
-    const Status status = Guarded([&] { return work(caller); });
-    const auto level = absl::IsInternal(status) ? spdlog::level::err : spdlog::level::debug;
-    if (spdlog::should_log(level)) {
-      // A message quotes the user's text, which must not be able to forge a line.
-      spdlog::log(level, "{} from {} in {:.3f} ms: {}", name, context.peer(), 1e3 * stopwatch.Elapsed(),
-                  absl::Utf8SafeCHexEscape(status.ToString()));
-    }
+  grpc::Status Serve(const Method& method, grpc::ServerContext& context, const Work& work) {
+    CallRecord record(resources_.metrics, method.metrics, [&context] {
+      return CallRecord::Origin{context.peer(), std::string(Metadata(context, wire::kRequestIdKey))};
+    });
+    const Status status = Guarded([&] {
+      if (method.guard != nullptr)
+        BITLATHE_TRY(method.guard->CheckToken(Metadata(context, wire::kAuthorizationKey)));
+      return work(Caller{resources_, record, [&context] { return context.IsCancelled(); },
+                         std::string(Metadata(context, wire::kOwnerKey))});
+    });
+    record.Finish(status);
+    if (!status.ok() || record.has_shown_id()) context.AddTrailingMetadata(wire::kRequestIdKey, record.id());
     return wire::ToGrpc(status);
+  }
+
+  Method Describe(const char* name) {
+    return {resources_.metrics.methods.emplace_back(name_, name), next_guard_};
   }
 
   const char* PathOf(const char* name) {
@@ -174,13 +182,15 @@ class Service : public grpc::Service {
 
   std::string name_;
   Resources& resources_;
+  const Access* next_guard_ = nullptr;
   std::deque<std::string> paths_;  // gRPC keeps the pointers.
 };
 
 }  // namespace
 
-std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources) {
+std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources, const Access& access) {
   const auto service = std::make_shared<Service>(wire::kServiceName, resources);
+  service->Guard(access);
   service->Add("RegisterProgram", RegisterProgram);
   service->Add("Execute", Execute);
   service->Add("ExecuteStream", ExecuteStream);
@@ -194,13 +204,14 @@ std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources) {
   service->Add("GetServerInfo", GetServerInfo);
   service->Add("Ping", Ping);
 
-  const auto health = std::make_shared<Service>("grpc.health.v1.Health", resources);
+  const auto health = std::make_shared<Service>(wire::kHealthServiceName, resources);
   health->Add("Check", CheckHealth);
   health->Add("Watch", WatchHealth);
 
   const auto models = std::make_shared<Service>(inference::kServiceName, resources);
   models->Add("ServerLive", inference::ServerLive);
   models->Add("ServerReady", inference::ServerReady);
+  models->Guard(access);
   models->Add("ModelReady", inference::ModelReady);
   models->Add("ServerMetadata", inference::ServerMetadata);
   models->Add("ModelMetadata", inference::ModelMetadata);
@@ -212,7 +223,15 @@ std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources) {
   models->Add("RepositoryModelLoad", inference::RepositoryModelLoad);
   models->Add("RepositoryModelUnload", inference::RepositoryModelUnload);
   for (const char* name : inference::kSharedMemoryMethods) models->Add(name, inference::RefuseSharedMemory);
-  return {service, health, models};
+
+  std::vector<std::shared_ptr<grpc::Service>> services = {service, health, models};
+  for (const std::string& name : ReflectionServiceNames()) {
+    const auto reflection = std::make_shared<Service>(name, resources);
+    reflection->Guard(access);
+    reflection->Add("ServerReflectionInfo", Reflect);
+    services.push_back(reflection);
+  }
+  return services;
 }
 
 }  // namespace bitlathe::server

@@ -1,4 +1,5 @@
-// The Bitlathe service, the standard health service and the Open Inference Protocol, for gRPC.
+// The Bitlathe service, the Open Inference Protocol, and the standard health and reflection services, for
+// gRPC.
 #pragma once
 
 #include <memory>
@@ -10,9 +11,10 @@ class Service;
 
 namespace bitlathe::server {
 
+class Access;
 struct Resources;
 
-// `resources` must outlive them.
-std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources);
+// The arguments must outlive them.
+std::vector<std::shared_ptr<grpc::Service>> MakeServices(Resources& resources, const Access& access);
 
 }  // namespace bitlathe::server

@@ -10,6 +10,10 @@
 namespace bitlathe::wire {
 
 inline constexpr const char* kServiceName = "bitlathe.v1.Bitlathe";
+inline constexpr const char* kHealthServiceName = "grpc.health.v1.Health";
+
+inline constexpr const char* kAuthorizationKey = "authorization";
+inline constexpr const char* kRequestIdKey = "x-request-id";
 
 // The metadata key under which a caller names itself to own resident tensors.
 inline constexpr const char* kOwnerKey = "bitlathe-owner";

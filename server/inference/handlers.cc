@@ -32,7 +32,7 @@ Status Answer(const Caller& caller, const Parcel<pb::ModelInferRequest>& request
                                                                   request.message.model_version()));
   response.set_model_name(model->name);
   response.set_model_version(model->version);
-  return Infer(caller.resources.engine, *model, request, response, payloads);
+  return Infer(caller, *model, request, response, payloads);
 }
 
 }  // namespace
@@ -87,6 +87,7 @@ Status ModelInfer(const Caller& caller, const Parcel<pb::ModelInferRequest>& req
 
 Status ModelStreamInfer(const Caller& caller, wire::Stream& stream) {
   for (absl::Cord bytes; stream.ReadBytes(&bytes);) {
+    caller.record.StartRequest();
     Parcel<pb::ModelStreamInferResponse> response;
     pb::ModelInferResponse& answer = *response.message.mutable_infer_response();
     const Status status = Guarded([&]() -> Status {
@@ -94,6 +95,7 @@ Status ModelStreamInfer(const Caller& caller, wire::Stream& stream) {
       BITLATHE_TRY(wire::Decode(std::exchange(bytes, {}), &request.message, &request.payloads));
       return Answer(caller, request, answer, response.payloads);
     });
+    caller.record.FinishRequest(status);
     if (!status.ok()) response.message.set_error_message(Printable(status));
     (*answer.mutable_parameters())["triton_final_response"].set_bool_param(true);
     BITLATHE_TRY(stream.Write(response));

@@ -11,6 +11,7 @@
 #include "runtime/engine.h"
 #include "runtime/stopwatch.h"
 #include "server/inference/contents.h"
+#include "server/resources.h"
 
 namespace bitlathe::inference {
 namespace {
@@ -29,6 +30,7 @@ class Inference {
   }
 
   int64_t batch_size() const { return batch_size_.value_or(1); }
+  const v1::Report& report() const { return call_.report; }
 
   Status ReadInputs() {
     for (const auto& input : request_.inputs()) {
@@ -161,15 +163,17 @@ class Inference {
 
 }  // namespace
 
-Status Infer(Engine& engine, const Model& model, const wire::Parcel<pb::ModelInferRequest>& request,
-             pb::ModelInferResponse& response, wire::Payloads& payloads) {
+Status Infer(const server::Caller& caller, const Model& model,
+             const wire::Parcel<pb::ModelInferRequest>& request, pb::ModelInferResponse& response,
+             wire::Payloads& payloads) {
   Stopwatch stopwatch;
   Statistics::Phases phases;
-  Inference inference(engine, model, request);
+  Inference inference(caller.resources.engine, model, request);
   Status status = inference.ReadInputs();
   phases.input = stopwatch.Lap();
   if (status.ok()) status = inference.Run();
   phases.infer = stopwatch.Lap();
+  caller.record.NotePhases(inference.report());
   if (!status.ok()) {
     model.statistics.RecordFailure(phases.input + phases.infer);
     return status;

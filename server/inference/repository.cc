@@ -1,6 +1,5 @@
 #include "server/inference/repository.h"
 
-#include <absl/strings/escaping.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -17,7 +16,7 @@ Status Repository::LoadFolder() {
       spdlog::info("loaded model '{}'", name);
       continue;
     }
-    spdlog::error("model '{}' is unavailable: {}", name, absl::Utf8SafeCHexEscape(status.message()));
+    spdlog::error("model '{}' is unavailable: {}", name, std::string(status.message()));
     const std::lock_guard lock(entries_mutex_);
     entries_[name] = {.state = {.failure = status}, .failed_at_start = true};
   }

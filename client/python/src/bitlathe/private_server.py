@@ -1,5 +1,6 @@
 """A server that belongs to this process, and does not outlive it."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,16 @@ from bitlathe.errors import UnavailableError
 _START_SECONDS = 60
 # Its input ends when this process does, even by SIGKILL or os._exit, which run no exit handlers.
 _WATCHER = 'read -r _; kill "$1"; rm -rf "$2"'
+# The server's other variables are meant for another server, and could open this one or lock us out of it.
+_INHERITED = ("BITLATHE_CACHE_DIR", "BITLATHE_CPU", "BITLATHE_THREADS", "BITLATHE_MAX_")
+
+
+def _environment() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("BITLATHE_") or name.startswith(_INHERITED)
+    }
 
 
 class PrivateServer:
@@ -54,7 +65,12 @@ class PrivateServer:
         # In sessions of their own, so that Ctrl-C interrupts a call and leaves the server.
         with log.open("wb") as sink:
             server = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, start_new_session=True
+                command,
+                env=_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+                start_new_session=True,
             )
             watch = ["/bin/sh", "-c", _WATCHER, "bitlathe-watcher", str(server.pid), str(self._folder)]
             watcher = subprocess.Popen(

@@ -1,0 +1,35 @@
+// Plain HTTP: /metrics for Prometheus, and /healthz for probes that speak neither gRPC nor TLS.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "compiler/base/status.h"
+
+namespace prometheus {
+class Collectable;
+class Exposer;
+}  // namespace prometheus
+
+namespace bitlathe::server {
+
+struct Resources;
+
+// /healthz always says yes, so this should exist only while the server takes calls.
+class MetricsEndpoint {
+ public:
+  // `address` is HOST:PORT. `resources` must outlive it.
+  static StatusOr<std::unique_ptr<MetricsEndpoint>> Start(const std::string& address,
+                                                          const Resources& resources);
+  ~MetricsEndpoint();
+
+  int port() const;
+
+ private:
+  MetricsEndpoint() = default;
+
+  std::shared_ptr<prometheus::Collectable> collector_;
+  std::unique_ptr<prometheus::Exposer> exposer_;
+};
+
+}  // namespace bitlathe::server
