@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "compiler/base/checkpoint.h"
+
 namespace bitlathe {
 
 bool BackgroundQueue::TryPush(std::function<void()> task) {
@@ -14,6 +16,7 @@ bool BackgroundQueue::TryPush(std::function<void()> task) {
 }
 
 void BackgroundQueue::Work(const std::stop_token& stop) {
+  const CheckpointScope scope([&] { return stop.stop_requested() ? absl::CancelledError() : OkStatus(); });
   while (true) {
     std::unique_lock lock(mutex_);
     has_task_.wait(lock, stop, [this] { return !tasks_.empty(); });

@@ -10,7 +10,7 @@
 
 namespace bitlathe {
 
-// Thread-safe. Its destruction waits for the task that is running and drops the rest.
+// Thread-safe. Its destruction interrupts the task that is running and drops the rest.
 class BackgroundQueue {
  public:
   explicit BackgroundQueue(size_t capacity) : capacity_(capacity) {}

@@ -94,6 +94,13 @@ BufferPool::BufferPool(int64_t max_idle_bytes) : state_(std::make_shared<State>(
   state_->max_idle_bytes = max_idle_bytes;
 }
 
+int64_t BufferPool::BytesTakenBy(int64_t bytes) { return bytes < kMinPooledBytes ? bytes : SizeClass(bytes); }
+
+int64_t BufferPool::idle_bytes() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->idle_bytes;
+}
+
 StatusOr<Tensor> BufferPool::Allocate(TensorType type) {
   if (type.byte_size() < kMinPooledBytes) return Tensor::Allocate(std::move(type));
 

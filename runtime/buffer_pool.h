@@ -17,6 +17,11 @@ class BufferPool {
   // written in full before a client sees it.
   StatusOr<Tensor> Allocate(TensorType type);
 
+  // What a tensor of this size really takes.
+  static int64_t BytesTakenBy(int64_t bytes);
+
+  int64_t idle_bytes() const;
+
  private:
   struct State;
   std::shared_ptr<State> state_;

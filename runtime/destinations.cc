@@ -19,19 +19,38 @@ bool CanComputeInto(const Tensor& destination, const Call& call) {
 
 }  // namespace
 
-StatusOr<std::vector<Tensor>> PlaceResults(const Call& call, BufferPool& pool) {
+std::vector<Tensor> PlaceResults(const Call& call) {
   const InPlaceGraph& body = call.prepared->body();
-  std::vector<Tensor> results(body.graph.outputs().size());
+  std::vector<Tensor> results;
+  results.reserve(body.graph.outputs().size());
+  for (const Graph::Port& port : body.graph.outputs()) {
+    results.emplace_back(body.graph[port.node].type, nullptr, nullptr);
+  }
   for (size_t output = 0; output < call.outputs.size(); ++output) {
     if (body.results[output] != InPlaceGraph::kWindowed && CanComputeInto(call.outputs[output], call)) {
       results[body.results[output]] = call.outputs[output].RowMajor();
     }
   }
-  for (size_t result = 0; result < results.size(); ++result) {
-    if (results[result].data() != nullptr) continue;
-    BITLATHE_ASSIGN(results[result], pool.Allocate(body.graph[body.graph.outputs()[result].node].type));
-  }
   return results;
+}
+
+int64_t MissingBytes(const std::vector<Tensor>& results) {
+  int64_t bytes = 0;
+  for (const Tensor& result : results) {
+    if (result.data() == nullptr) bytes += BufferPool::BytesTakenBy(result.type().byte_size());
+  }
+  return bytes;
+}
+
+Status AllocateMissing(std::vector<Tensor>& results, BufferPool& pool, const Gate::Pass& pass) {
+  for (Tensor& result : results) {
+    if (result.data() != nullptr) continue;
+    BITLATHE_ASSIGN(result, pool.Allocate(result.type()));
+    if (pass == nullptr) continue;
+    result =
+        Tensor(result.type(), result.data(), std::make_shared<std::pair<Gate::Pass, Tensor>>(pass, result));
+  }
+  return OkStatus();
 }
 
 void DeliverResults(const std::vector<Tensor>& results, Call& call) {

@@ -33,6 +33,7 @@ void SortArguments(Call& call) {
 
 Engine::Engine(Options options)
     : options_(std::move(options)),
+      admission_(options_.admission),
       pool_(options_.max_idle_buffer_bytes),
       programs_(options_.max_programs, options_.max_program_bytes),
       plans_(options_.max_plans, options_.max_plan_bytes),
@@ -46,11 +47,18 @@ StatusOr<std::unique_ptr<Engine>> Engine::Create(Options options) {
   });
 }
 
+Status Engine::Register(const v1::Program& message, Call& call) {
+  BITLATHE_ASSIGN(call.program,
+                  admission_.Plan(&call.report, [&] { return programs_.Register(message, &call.report); }));
+  return OkStatus();
+}
+
 Status Engine::Prepare(Call& call) {
   return Guarded([&]() -> Status {
     SortArguments(call);
-    BITLATHE_ASSIGN(call.prepared, plans_.Get(call));
-    return CheckOutputs(call);
+    BITLATHE_ASSIGN(call.prepared, admission_.Plan(&call.report, [&] { return plans_.Get(call); }));
+    BITLATHE_TRY(CheckOutputs(call));
+    return CheckWork(call);
   });
 }
 
@@ -77,11 +85,24 @@ Status Engine::CheckOutputs(const Call& call) const {
   return OkStatus();
 }
 
-Status Engine::Compile(Call& call) { return Load(*call.prepared, &call.report).status(); }
+Status Engine::CheckWork(const Call& call) const {
+  const double work = call.prepared->cost().work;
+  if (work <= static_cast<double>(options_.max_work)) return OkStatus();
+  return absl::ResourceExhaustedError(fmt::format(
+      "the program computes {:.0f} elements, past the limit of {} (--max-work)", work, options_.max_work));
+}
+
+Status Engine::Compile(Call& call) {
+  return Guarded([&] { return Load(*call.prepared, &call.report).status(); });
+}
+
+std::shared_ptr<const Plan> Engine::PlanOf(PreparedProgram& prepared, v1::Report* report) {
+  return admission_.Plan(report, [&] { return prepared.plan(report); });
+}
 
 StatusOr<std::shared_ptr<const Executable>> Engine::Load(PreparedProgram& prepared, v1::Report* report) {
-  return Guarded([&]() -> StatusOr<std::shared_ptr<const Executable>> {
-    std::shared_ptr<const Plan> plan = prepared.plan(report);
+  return Contained([&]() -> StatusOr<std::shared_ptr<const Executable>> {
+    std::shared_ptr<const Plan> plan = PlanOf(prepared, report);
     const Stopwatch stopwatch;
     LoadReport loaded;
     BITLATHE_ASSIGN(std::shared_ptr<const Executable> code, native_->Load(std::move(plan), &loaded));
@@ -101,8 +122,8 @@ StatusOr<std::shared_ptr<const Executable>> Engine::ChooseCode(Call& call) {
     case v1::ENGINE_KIND_AUTO: break;
     default: return InvalidArgument("there is no engine {}", static_cast<int>(asked));
   }
-  if (call.prepared->compile_has_failed) return nullptr;
-  auto code = Guarded([&] { return LoadIfWorthWaiting(call); });
+  if (std::chrono::steady_clock::now() < call.prepared->interpret_until.load()) return nullptr;
+  auto code = Contained([&] { return LoadIfWorthWaiting(call); });
   if (code.ok()) return code;
   NoteCompileFailure(*call.prepared, code.status());
   return nullptr;
@@ -110,9 +131,11 @@ StatusOr<std::shared_ptr<const Executable>> Engine::ChooseCode(Call& call) {
 
 StatusOr<std::shared_ptr<const Executable>> Engine::LoadIfWorthWaiting(Call& call) {
   PreparedProgram& prepared = *call.prepared;
-  if (!prepared.is_quick_to_interpret()) return Load(prepared, &call.report);
+  const bool has_room =
+      prepared.cost().interpreter_bytes <= static_cast<double>(options_.max_temporary_bytes);
+  if (!prepared.is_quick_to_interpret() || !has_room) return Load(prepared, &call.report);
   LoadReport loaded;
-  std::shared_ptr<const Executable> code = native_->LoadIfCached(prepared.plan(&call.report), &loaded);
+  std::shared_ptr<const Executable> code = native_->LoadIfCached(PlanOf(prepared, &call.report), &loaded);
   if (code != nullptr) {
     call.report.set_kernels_from_memory(loaded.from_memory);
   } else if (options_.compile_in_background) {
@@ -124,17 +147,21 @@ StatusOr<std::shared_ptr<const Executable>> Engine::LoadIfWorthWaiting(Call& cal
 void Engine::CompileInBackground(const std::shared_ptr<PreparedProgram>& prepared) {
   if (prepared->compile_is_queued.exchange(true)) return;
   const bool queued = background_.TryPush([this, prepared] {
-    v1::Report unused;
-    if (const auto code = Load(*prepared, &unused); !code.ok()) NoteCompileFailure(*prepared, code.status());
+    Guarded([&] {
+      v1::Report unused;
+      if (const auto code = Load(*prepared, &unused); !code.ok())
+        NoteCompileFailure(*prepared, code.status());
+      return OkStatus();
+    }).IgnoreError();
     prepared->compile_is_queued = false;
   });
   if (!queued) prepared->compile_is_queued = false;  // A later call tries again.
 }
 
 void Engine::NoteCompileFailure(PreparedProgram& prepared, const Status& failure) const {
-  if (!prepared.compile_has_failed.exchange(true) && options_.on_compile_failure) {
-    options_.on_compile_failure(failure);
-  }
+  const auto now = std::chrono::steady_clock::now();
+  const bool is_news = prepared.interpret_until.exchange(now + kCompileRetryPeriod) <= now;
+  if (is_news && options_.on_compile_failure) options_.on_compile_failure(failure);
 }
 
 Status Engine::Run(Call& call) {
@@ -143,8 +170,10 @@ Status Engine::Run(Call& call) {
       if (value.data() == nullptr) return InvalidArgument("input '{}' has a type but no data", name);
     }
     BITLATHE_ASSIGN(const std::shared_ptr<const Executable> code, ChooseCode(call));
+    std::vector<Tensor> results = PlaceResults(call);
+    BITLATHE_ASSIGN(const Gate::Pass pass, Admit(call, code.get(), MissingBytes(results)));
     const Stopwatch stopwatch;
-    BITLATHE_ASSIGN(const std::vector<Tensor> results, PlaceResults(call, pool_));
+    BITLATHE_TRY(AllocateMissing(results, pool_, pass));
     BITLATHE_TRY(Compute(call, code.get(), results));
     DeliverResults(results, call);
     call.report.set_run_seconds(stopwatch.Elapsed());
@@ -154,23 +183,28 @@ Status Engine::Run(Call& call) {
   });
 }
 
+StatusOr<Gate::Pass> Engine::Admit(Call& call, const Executable* code, int64_t result_bytes) {
+  const double bytes = code != nullptr ? TemporaryBytes(*code) : call.prepared->cost().interpreter_bytes;
+  if (bytes > static_cast<double>(options_.max_temporary_bytes)) {
+    return absl::ResourceExhaustedError(fmt::format(
+        "{} would hold {:.0f} bytes of temporaries, past the limit of {} (--max-temporary-bytes)",
+        code != nullptr ? "the kernels" : "the interpreter", bytes, options_.max_temporary_bytes));
+  }
+  return admission_.AdmitResults(result_bytes + BufferPool::BytesTakenBy(static_cast<int64_t>(bytes)),
+                                 &call.report);
+}
+
 Status Engine::Compute(const Call& call, const Executable* code, std::span<const Tensor> results) {
   absl::InlinedVector<Tensor, 4> inputs;
   for (const Argument& argument : call.arguments) inputs.push_back(argument.value);
   if (code != nullptr) return native_->Run(*code, inputs, results);
-
-  if (call.prepared->largest_node_bytes() > options_.max_output_bytes) {
-    return absl::ResourceExhaustedError(fmt::format(
-        "the interpreter would hold a value of {} bytes, past the limit of {} (--max-output-bytes)",
-        call.prepared->largest_node_bytes(), options_.max_output_bytes));
-  }
   return Interpret(call.prepared->body().graph, inputs, results);
 }
 
 StatusOr<std::string> Engine::Explain(Call& call, v1::Stage stage) {
   return Guarded([&] {
     SortArguments(call);
-    return ExplainStage(call, stage, *native_);
+    return admission_.Plan(&call.report, [&] { return ExplainStage(call, stage, *native_); });
   });
 }
 
@@ -188,6 +222,11 @@ v1::Stats Engine::stats() const {
   stats.set_kernel_evictions(kernels.evictions);
   stats.set_loaded_kernels(kernels.loaded_kernels);
   stats.set_loaded_kernel_bytes(kernels.loaded_bytes);
+  stats.set_compile_failures(kernels.failures);
+  stats.set_refused_requests(admission_.room().refused);
+  stats.set_queued_requests(admission_.room().waiting);
+  stats.set_in_flight_bytes(admission_.in_flight_bytes());
+  stats.set_idle_buffer_bytes(pool_.idle_bytes());
   return stats;
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "runtime/admission.h"
 #include "runtime/background_queue.h"
 #include "runtime/buffer_pool.h"
 #include "runtime/call.h"
@@ -17,10 +18,10 @@
 
 namespace bitlathe {
 
-// Thread-safe, and no method throws.
+// Thread-safe, and no method throws. A CheckpointScope around a call can stop it.
 //
 //   Call call{.arguments = {{"packed", frame}}};
-//   BITLATHE_ASSIGN(call.program, engine.programs().Register(message, &call.report));
+//   BITLATHE_TRY(engine.Register(message, call));
 //   BITLATHE_TRY(engine.Prepare(call));
 //   BITLATHE_TRY(engine.Run(call));  // Fills call.outputs.
 class Engine {
@@ -33,7 +34,12 @@ class Engine {
     // Told when AUTO falls back on the interpreter because a compile failed.
     std::function<void(const Status&)> on_compile_failure;
 
-    int64_t max_output_bytes = int64_t{16} << 30;  // Of one call.
+    // Of one call.
+    int64_t max_output_bytes = int64_t{16} << 30;
+    int64_t max_temporary_bytes = int64_t{16} << 30;
+    int64_t max_work = int64_t{1} << 40;  // As GraphCost counts it.
+
+    Admission::Limits admission;
     int64_t max_idle_buffer_bytes = int64_t{2} << 30;
     int64_t max_programs = 4096;
     int64_t max_program_bytes = int64_t{256} << 20;  // Of all together.
@@ -46,6 +52,11 @@ class Engine {
   const Options& options() const { return options_; }
   ProgramRegistry& programs() { return programs_; }
   BufferPool& pool() { return pool_; }
+  // Callers pass its gate for inputs, and the engine the others.
+  Admission& admission() { return admission_; }
+
+  // As programs().Register, but a long program waits for its turn.
+  Status Register(const v1::Program& message, Call& call);
 
   // Checks the program against the call's arguments and destinations, and works out its outputs'
   // types. Arguments that decide no shape need no data.
@@ -62,19 +73,26 @@ class Engine {
 
   v1::Stats stats() const;
 
+  // For a server that is stopping, which a hung compile must not hold up.
+  void StopCompiling() { native_->StopCompiling(); }
+
  private:
   explicit Engine(Options options);
 
   Status CheckOutputs(const Call& call) const;
+  Status CheckWork(const Call& call) const;
+  std::shared_ptr<const Plan> PlanOf(PreparedProgram& prepared, v1::Report* report);
   StatusOr<std::shared_ptr<const Executable>> Load(PreparedProgram& prepared, v1::Report* report);
   // Null means the interpreter.
   StatusOr<std::shared_ptr<const Executable>> ChooseCode(Call& call);
   StatusOr<std::shared_ptr<const Executable>> LoadIfWorthWaiting(Call& call);
   void CompileInBackground(const std::shared_ptr<PreparedProgram>& prepared);
   void NoteCompileFailure(PreparedProgram& prepared, const Status& failure) const;
+  StatusOr<Gate::Pass> Admit(Call& call, const Executable* code, int64_t result_bytes);
   Status Compute(const Call& call, const Executable* code, std::span<const Tensor> results);
 
   const Options options_;
+  Admission admission_;
   BufferPool pool_;
   ProgramRegistry programs_;
   PlanCache plans_;

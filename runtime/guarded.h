@@ -4,19 +4,30 @@
 #include <exception>
 #include <new>
 
-#include "compiler/base/status.h"
+#include "compiler/base/checkpoint.h"
 
 namespace bitlathe {
 
-// Calls `work`, which returns a Status or a StatusOr.
+// Calls `work`, which returns a Status or a StatusOr. An interruption passes through, since it says
+// nothing about the work.
 template <typename Work>
-auto Guarded(const Work& work) -> decltype(work()) {
+auto Contained(const Work& work) -> decltype(work()) {
   try {
     return work();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& error) {
     return absl::InternalError(fmt::format("a bug in Bitlathe: {}", error.what()));
+  }
+}
+
+// As Contained, but nothing passes.
+template <typename Work>
+auto Guarded(const Work& work) -> decltype(work()) {
+  try {
+    return Contained(work);
+  } catch (const Interrupted& interrupted) {
+    return interrupted.status;
   }
 }
 

@@ -1,12 +1,14 @@
 // Runs core graphs as machine code: lowering, the kernel cache, the JIT and the threads.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 
 #include "compiler/ir/graph.h"
+#include "runtime/worker/limits.h"
 
 namespace bitlathe {
 
@@ -18,6 +20,12 @@ std::shared_ptr<const Plan> MakePlan(const Graph& graph, std::span<const Dims> i
 
 // A plan with its machine code, which stays loaded for as long as this lives.
 class Executable;
+
+// The most that it holds at once while it runs.
+double TemporaryBytes(const Executable& executable);
+
+// A failed compile is remembered for this long, since the cause may be the machine and not the kernel.
+inline constexpr std::chrono::minutes kCompileRetryPeriod{10};
 
 struct LoadReport {
   int compiled = 0;
@@ -32,6 +40,7 @@ struct KernelStats {
   int64_t evictions = 0;
   int64_t loaded_kernels = 0;
   int64_t loaded_bytes = 0;
+  int64_t failures = 0;
 };
 
 // Thread-safe.
@@ -44,6 +53,7 @@ class NativeBackend {
     int64_t max_cached_bytes = int64_t{256} << 20;
     std::string cache_dir;  // Empty for no disk cache.
     int64_t max_disk_bytes = int64_t{1} << 30;
+    worker::Limits workers;
   };
 
   // Temporaries come from `pool`, which must outlive the backend.
@@ -62,6 +72,9 @@ class NativeBackend {
 
   enum class Listing : uint8_t { kLoops, kLlvm, kAssembly };
   StatusOr<std::string> Explain(const Plan& plan, Listing listing);
+
+  // Makes the compiles that are under way in workers fail now.
+  void StopCompiling();
 
   KernelStats stats() const;
   void ClearMemoryCache();

@@ -1,6 +1,5 @@
 #include "runtime/prepared_program.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "compiler/simplify/simplify.h"
@@ -38,21 +37,15 @@ PreparedProgram::PreparedProgram(Graph graph, std::span<const Alias> aliases, Ca
 void PreparedProgram::Measure() {
   const Graph& graph = body_.graph;
   const std::vector<bool> live = graph.LiveNodes();
-  double interpret_seconds = 0;
   double compile_seconds = kCompileSeconds;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     memory_bytes_ += kBytesPerNode + (node.op == Op::kConstant ? node.type.byte_size() : 0);
-    if (!live[id] || node.op == Op::kInput || node.op == Op::kConstant) continue;
-    largest_node_bytes_ = std::max(largest_node_bytes_, node.type.byte_size());
-    interpret_seconds += kInterpretSecondsPerElement * static_cast<double>(node.type.element_count());
-    if (node.op == Op::kReduce || node.op == Op::kTopK) {
-      const int64_t read = graph[node.operands[0]].type.element_count();
-      interpret_seconds += kInterpretSecondsPerElement * static_cast<double>(read);
-    }
-    compile_seconds += kCompileSecondsPerNode;
+    if (live[id] && node.op != Op::kInput && node.op != Op::kConstant)
+      compile_seconds += kCompileSecondsPerNode;
   }
-  is_quick_to_interpret_ = interpret_seconds < compile_seconds;
+  cost_ = CostOf(graph);
+  is_quick_to_interpret_ = kInterpretSecondsPerElement * cost_.work < compile_seconds;
 }
 
 std::shared_ptr<const Plan> PreparedProgram::plan(v1::Report* report) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
+#include "compiler/eval/cost.h"
 #include "runtime/call.h"
 #include "runtime/in_place.h"
 
@@ -29,13 +31,13 @@ class PreparedProgram {
 
   // Whether interpreting is likely to take less time than compiling.
   bool is_quick_to_interpret() const { return is_quick_to_interpret_; }
-  // The interpreter holds whole nodes in memory, where a kernel would hold none.
-  int64_t largest_node_bytes() const { return largest_node_bytes_; }
+  const GraphCost& cost() const { return cost_; }
   // Roughly what this costs the cache.
   int64_t memory_bytes() const { return memory_bytes_; }
 
   std::atomic<bool> compile_is_queued = false;
-  std::atomic<bool> compile_has_failed = false;
+  // Set when a compile has failed.
+  std::atomic<std::chrono::steady_clock::time_point> interpret_until{};
 
  private:
   void Measure();
@@ -44,7 +46,7 @@ class PreparedProgram {
   InPlaceGraph body_;
   std::vector<Dims> input_strides_;
   bool is_quick_to_interpret_ = false;
-  int64_t largest_node_bytes_ = 0;
+  GraphCost cost_;
   int64_t memory_bytes_ = 0;
 
   std::mutex plan_mutex_;

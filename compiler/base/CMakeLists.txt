@@ -1,4 +1,4 @@
-add_library(bitlathe_base dtype.cc shape.cc status.cc tensor.cc)
+add_library(bitlathe_base checkpoint.cc dtype.cc shape.cc status.cc tensor.cc)
 target_link_libraries(bitlathe_base PUBLIC absl::inlined_vector absl::status absl::statusor fmt::fmt)
 
 find_package(OpenSSL REQUIRED)

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/eval/element_loops.h"
 #include "compiler/eval/strided.h"
 
@@ -100,6 +101,7 @@ Tensor Progression(DType dtype, int64_t start, int64_t step, int64_t count) {
   const ArrayFunction narrow = ArrayFunctionFor(Op::kCast, dtype, DType::kInt64);
   std::vector<int64_t> values(std::min(count, kChunk));
   ForEachChunk(count, [&](int64_t done, int64_t chunk) {
+    Checkpoint();
     for (int64_t i = 0; i < chunk; ++i) values[i] = start + (done + i) * step;
     const auto* wide = reinterpret_cast<const std::byte*>(values.data());
     narrow(&wide, result.data() + done * ByteSize(dtype), chunk);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/analysis/needed_regions.h"
+#include "compiler/base/checkpoint.h"
 #include "compiler/eval/array_ops.h"
 #include "compiler/eval/evaluate.h"
 #include "compiler/eval/strided.h"
@@ -74,6 +75,7 @@ class Interpreter {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const std::optional<Region>& region = needed_[id];
       if (!region) continue;
+      Checkpoint();
       const Node& node = graph_[id];
       const Operands operands = TakeOperands(id, *region);
       if (node.op == Op::kRequire) BITLATHE_TRY(CheckRange(operands[0].value, node.as<RequireAttrs>()));

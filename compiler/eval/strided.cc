@@ -5,9 +5,12 @@
 #include <numeric>
 
 #include "compiler/analysis/layouts.h"
+#include "compiler/base/checkpoint.h"
 
 namespace bitlathe {
 namespace {
+
+constexpr int64_t kElementsBetweenCheckpoints = 1 << 16;
 
 Layout LayoutOf(const Tensor& tensor) { return {tensor.shape(), tensor.strides()}; }
 
@@ -67,6 +70,11 @@ ElementReader::ElementReader(const Tensor& source)
     : source_(WithLayout(source, Coalesced(LayoutOf(source)))), index_(source_.type().rank()) {}
 
 const std::byte* ElementReader::Next(int64_t count) {
+  read_since_checkpoint_ += count;
+  if (read_since_checkpoint_ >= kElementsBetweenCheckpoints) {
+    read_since_checkpoint_ = 0;
+    Checkpoint();
+  }
   const int size = ByteSize(source_.dtype());
   const int64_t stride = source_.strides().back();
   const auto left_in_row = [&] { return source_.shape().back() - index_.back(); };

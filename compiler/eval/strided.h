@@ -31,6 +31,7 @@ class ElementReader {
   Tensor source_;
   Dims index_;
   int64_t offset_ = 0;
+  int64_t read_since_checkpoint_ = 0;
   std::vector<std::byte> buffer_;
 };
 

@@ -4,6 +4,7 @@
 #include <compare>
 #include <vector>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/eval/element_loops.h"
 #include "compiler/ir/op.h"
 
@@ -25,13 +26,16 @@ void SelectRows(const Tensor& values, const Tensor& positions, KeyOf key_of) {
   const int64_t k = positions.shape().back();
   const int64_t rows = positions.type().element_count() / k;
   const int64_t capacity = std::max<int64_t>(2 * k, 32);
+  const int64_t rows_between_checkpoints = 1 + (1 << 16) / length;
   std::vector<Candidate> best;
+  best.reserve(std::min(capacity, length));
   const auto keep_k = [&] {
     std::nth_element(best.begin(), best.begin() + k - 1, best.end());
     best.resize(k);
     return static_cast<U>(best.back().key);
   };
   for (int64_t row = 0; row < rows; ++row) {
+    if (row % rows_between_checkpoints == 0) Checkpoint();
     const std::byte* data = values.data() + row * length * sizeof(U);
     best.clear();
     for (int64_t i = 0; i < k; ++i) best.push_back({key_of(LoadElement<U>(data, i)), i});
@@ -70,6 +74,8 @@ void SelectByKey(const Tensor& values, bool largest, const Tensor& positions) {
 }
 
 }  // namespace
+
+double TopKScratchBytes(int64_t k) { return 2 * static_cast<double>(k) * sizeof(Candidate); }
 
 void TopKPositions(const Tensor& values, bool largest, const Tensor& positions) {
   if (positions.type().element_count() == 0) return;

@@ -9,4 +9,7 @@ namespace bitlathe {
 // changes them meanwhile cannot lead it out of bounds.
 void TopKPositions(const Tensor& values, bool largest, const Tensor& positions);
 
+// The memory that it takes for itself.
+double TopKScratchBytes(int64_t k);
+
 }  // namespace bitlathe

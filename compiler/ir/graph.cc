@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "compiler/base/checkpoint.h"
+
 namespace bitlathe {
 namespace {
 
@@ -24,6 +26,7 @@ Tensor WithCanonicalBools(const Tensor& value) {
 }  // namespace
 
 NodeId Graph::Add(Node node) {
+  Checkpoint();  // Every front end and every pass comes this way.
   const OpInfo& info = Info(node.op);
   BITLATHE_CHECK(Validate(node.type).ok());
   BITLATHE_CHECK(info.arity == kVariadic || info.arity == node.operands.size());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/eval/evaluate.h"
 
 namespace bitlathe {
@@ -23,6 +24,7 @@ bool IsKnown(const Expr& expr) { return expr.kind == Kind::kLiteral || expr.kind
 }  // namespace
 
 ExprId ExprPool::Add(Expr expr) {
+  Checkpoint();
   if (expr.kind == Kind::kOp && HasTrait(expr.op, kCommutative) &&
       ranks_[expr.operands[1]] < ranks_[expr.operands[0]]) {
     std::swap(expr.operands[0], expr.operands[1]);

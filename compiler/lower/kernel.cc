@@ -1,49 +1,86 @@
 #include "compiler/lower/kernel.h"
 
+#include <cstring>
+
 #include "compiler/base/sha256.h"
+#include "compiler/base/status.h"
 
 namespace bitlathe {
 namespace {
 
-class Writer {
+// Each type's fields are listed once, for an archive that either writes or reads them.
+void Fields(auto& archive, Accumulation& accumulation) {
+  archive(accumulation.combine, accumulation.running);
+}
+void Fields(auto& archive, Store& store) { archive(store.place, store.value, store.accumulation); }
+void Fields(auto& archive, Kernel::Loop& loop) { archive(loop.reduced, loop.step, loop.baked_extent); }
+void Fields(auto& archive, Kernel::Stream& stream) { archive(stream.baked_strides, stream.span); }
+
+void Fields(auto& archive, Expr& expr) {
+  BITLATHE_CHECK(expr.address.terms().empty());
+  int64_t offset = expr.address.constant();
+  archive(expr.kind, expr.dtype, expr.op, expr.table_entries, expr.immediate, offset, expr.operands);
+  expr.address = offset;
+}
+
+void Fields(auto& archive, Kernel& kernel) {
+  archive(kernel.loops, kernel.vector_loop, kernel.streams, kernel.exprs, kernel.stores,
+          kernel.bypasses_cache);
+}
+
+// `Copy` moves the bytes of one scalar, in either direction.
+template <typename Copy>
+class Archive {
  public:
-  template <typename... Fields>
-  void Put(const Fields&... fields) {
-    (PutOne(fields), ...);
-  }
-  const std::string& bytes() const { return bytes_; }
+  explicit Archive(Copy copy) : copy_(copy) {}
+
+  void operator()(auto&... fields) { (Visit(fields), ...); }
 
  private:
   template <typename T>
-    requires std::is_scalar_v<T>
-  void PutOne(T field) {
-    bytes_.append(reinterpret_cast<const char*>(&field), sizeof field);
+  void Visit(T& field) {
+    if constexpr (std::is_scalar_v<T>) {
+      copy_(reinterpret_cast<char*>(&field), sizeof field);
+    } else if constexpr (std::ranges::range<T>) {
+      auto count = static_cast<uint32_t>(field.size());
+      Visit(count);
+      field.resize(count);
+      for (auto& item : field) Visit(item);
+    } else {
+      Fields(*this, field);
+    }
   }
-  void PutOne(const std::optional<int64_t>& field) { Put(field.has_value(), field.value_or(0)); }
 
-  std::string bytes_;
+  template <typename T>
+  void Visit(std::optional<T>& field) {
+    bool is_set = field.has_value();
+    Visit(is_set);
+    if (is_set) Visit(field ? *field : field.emplace());
+  }
+
+  Copy copy_;
 };
 
 }  // namespace
 
-std::string Kernel::Digest() const {
-  Writer out;
-  out.Put(loops.size(), vector_loop, streams.size(), exprs.size(), stores.size(), bypasses_cache);
-  for (const Loop& loop : loops) out.Put(loop.reduced, loop.step, loop.baked_extent);
-  for (const Stream& stream : streams) {
-    out.Put(stream.span);
-    for (const std::optional<int64_t>& stride : stream.baked_strides) out.Put(stride);
-  }
-  for (const Expr& expr : exprs) {
-    out.Put(expr.kind, expr.dtype, expr.op, expr.table_entries, expr.immediate, expr.address.constant());
-    out.Put(static_cast<int32_t>(expr.operands.size()));
-    for (ExprId operand : expr.operands) out.Put(operand);
-  }
-  for (const Store& store : stores) {
-    out.Put(store.place, store.value, store.accumulation.has_value());
-    if (store.accumulation) out.Put(store.accumulation->combine, store.accumulation->running);
-  }
-  return Sha256(out.bytes());
+std::string Kernel::Serialize() const {
+  std::string bytes;
+  Kernel copy = *this;
+  Archive([&](const char* field, size_t size) { bytes.append(field, size); })(copy);
+  return bytes;
 }
+
+Kernel Kernel::Deserialize(std::string_view bytes) {
+  Kernel kernel;
+  Archive([&](char* field, size_t size) {
+    BITLATHE_CHECK(size <= bytes.size());
+    std::memcpy(field, bytes.data(), size);
+    bytes.remove_prefix(size);
+  })(kernel);
+  BITLATHE_CHECK(bytes.empty());
+  return kernel;
+}
+
+std::string Kernel::Digest() const { return Sha256(Serialize()); }
 
 }  // namespace bitlathe

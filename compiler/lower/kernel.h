@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "compiler/lower/expr.h"
@@ -61,6 +62,10 @@ struct Kernel {
   int StrideSlot(int stream, int loop) const { return StartSlot(stream) + 1 + loop; }
   int ParameterSlot(int parameter) const { return StartSlot(static_cast<int>(streams.size())) + parameter; }
   int loop_count() const { return static_cast<int>(loops.size()); }
+
+  // For another process of the same build.
+  std::string Serialize() const;
+  static Kernel Deserialize(std::string_view bytes);
 
   // A SHA-256 of the whole structure. Programs are untrusted, so a collision must be infeasible.
   std::string Digest() const;

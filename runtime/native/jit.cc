@@ -44,15 +44,19 @@ struct Jit::Session {
   void Unload(orc::JITDylib& library) {
     llvm::consumeError(orc.removeJITDylib(library));
     orc.getSymbolStringPool()->clearDeadEntries();
+    ++unloads;
   }
 
   orc::ExecutionSession orc;
   orc::ObjectLinkingLayer linker;
   orc::JITDylib& libc;  // For fmod and pow.
   std::atomic<int64_t> loads = 0;
+  std::atomic<int64_t> unloads = 0;
 };
 
 Jit::Jit() : session_(std::make_shared<Session>()) {}
+
+int64_t Jit::loaded() const { return session_->loads - session_->unloads; }
 
 StatusOr<std::shared_ptr<const LoadedKernel>> Jit::Link(std::string_view object_file) {
   // Every object defines the same symbol, so each gets a library of its own.

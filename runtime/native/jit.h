@@ -22,6 +22,9 @@ class Jit {
 
   StatusOr<std::shared_ptr<const LoadedKernel>> Link(std::string_view object_file);
 
+  // The kernels that somebody still holds.
+  int64_t loaded() const;
+
  private:
   struct Session;
   std::shared_ptr<Session> session_;

@@ -1,5 +1,9 @@
 #include "runtime/native/kernel_cache.h"
 
+#include <absl/cleanup/cleanup.h>
+
+#include "compiler/base/checkpoint.h"
+
 namespace bitlathe {
 
 std::shared_ptr<const LoadedKernel> KernelCache::Find(const std::string& key) {
@@ -17,26 +21,23 @@ std::shared_ptr<const LoadedKernel> KernelCache::FindLocked(const std::string& k
 KernelCache::Result KernelCache::FindOrLoad(const std::string& key, absl::FunctionRef<Result()> load) {
   Entries evicted;
   std::unique_lock lock(mutex_);
-  if (std::shared_ptr<const LoadedKernel> kernel = FindLocked(key)) return kernel;
-  if (const auto other = loading_.find(key); other != loading_.end()) {
-    const std::shared_future<Result> result = other->second;
+  while (!load_ended_.wait_for(lock, kWaitBetweenCheckpoints, [&] { return !loading_.contains(key); })) {
     lock.unlock();
-    return result.get();
+    Checkpoint();
+    lock.lock();
   }
-  std::promise<Result> promise;
-  loading_.emplace(key, promise.get_future());
-  lock.unlock();
+  if (std::shared_ptr<const LoadedKernel> kernel = FindLocked(key)) return kernel;
 
-  Result result;
-  try {
-    result = load();
-  } catch (const std::exception& error) {  // The waiters need an answer too.
-    result = absl::InternalError(error.what());
-  }
+  loading_.insert(key);
+  const absl::Cleanup end_load = [&] {
+    if (!lock.owns_lock()) lock.lock();
+    loading_.erase(key);
+    load_ended_.notify_all();
+  };
+  lock.unlock();
+  Result result = load();
   lock.lock();
-  loading_.erase(key);
   if (result.ok()) evicted = InsertLocked({key, *result});
-  promise.set_value(result);  // Last, so that a waiter's next Find succeeds.
   return result;
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
-#include <future>
+#include <condition_variable>
 #include <list>
 #include <mutex>
 #include <string>
@@ -29,7 +30,7 @@ class KernelCache {
   // Null if it is not loaded.
   std::shared_ptr<const LoadedKernel> Find(const std::string& key);
 
-  // Calls `load` unless the kernel is loaded or another thread is loading it. A failure is not kept.
+  // Waits for any other thread that is loading it, and calls `load` if it is still missing.
   Result FindOrLoad(const std::string& key, absl::FunctionRef<Result()> load);
 
   Usage usage() const;
@@ -51,7 +52,8 @@ class KernelCache {
   mutable std::mutex mutex_;
   Entries entries_;  // The most recently used first.
   absl::flat_hash_map<std::string, Entries::iterator> index_;
-  absl::flat_hash_map<std::string, std::shared_future<Result>> loading_;
+  absl::flat_hash_set<std::string> loading_;
+  std::condition_variable load_ended_;
   int64_t bytes_ = 0;
   int64_t evictions_ = 0;
 };

@@ -5,8 +5,10 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
+#include "compiler/base/checkpoint.h"
 #include "runtime/native/kernel_call.h"
 #include "runtime/native/partial_totals.h"
 #include "runtime/native/streamed_run.h"
@@ -19,6 +21,10 @@ namespace {
 constexpr double kLeastPieceWork = 200'000;
 // More pieces than threads let a fast core take over from one that is disturbed.
 constexpr int64_t kPiecesForEachThread = 4;
+// Long work runs in rounds. Between them it can be cancelled, and other calls get the threads.
+constexpr double kMostPieceWork = 2e8;
+// Each piece of a reduction has totals of its own.
+constexpr double kMostPieces = 8192;
 
 double WorkOf(const Kernel& kernel, const Launch& launch) {
   auto work = static_cast<double>(kernel.exprs.size()) / 2;
@@ -28,6 +34,12 @@ double WorkOf(const Kernel& kernel, const Launch& launch) {
             (loop == kernel.vector_loop ? 1 : kernel.loops[loop].step);
   }
   return work;
+}
+
+int64_t PiecesFor(double work, int64_t round_size) {
+  const auto size = static_cast<double>(round_size);
+  const double rounds = std::ceil(std::min(work / kMostPieceWork, kMostPieces) / size);
+  return static_cast<int64_t>(std::min(work / kLeastPieceWork, rounds * size));
 }
 
 struct Split {
@@ -67,9 +79,9 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
   const auto run = [&](const KernelCall& call) {
     return launch.is_streamed ? RunStreamed(call, aligned) : call.Run();
   };
-  const auto wanted = static_cast<int64_t>(std::min(
-      WorkOf(kernel, launch) / kLeastPieceWork, static_cast<double>(pool_->threads * kPiecesForEachThread)));
-  if (pool_->threads == 1 || wanted < 2) return run(whole);
+  const int64_t round_size = pool_->threads == 1 ? 1 : pool_->threads * kPiecesForEachThread;
+  const int64_t wanted = PiecesFor(WorkOf(kernel, launch), round_size);
+  if (wanted < 2) return run(whole);
 
   Split split = BestSplit(whole, false, wanted);
   std::optional<PartialTotals> partials;
@@ -87,10 +99,17 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
         partials ? KernelCall(kernel, launch, function, partials->BuffersFor(piece)) : whole;
     faults[piece] = run(call.Piece(split.loop, piece, split.pieces));
   };
-  pool_->arena.execute(
-      [&] { tbb::parallel_for(int64_t{0}, split.pieces, run_piece, tbb::simple_partitioner()); });
-  for (const std::optional<KernelFault>& fault : faults) {
-    if (fault) return fault;
+  for (int64_t first = 0; first < split.pieces; first += round_size) {
+    Checkpoint();
+    const int64_t end = std::min(first + round_size, split.pieces);
+    if (end == first + 1) {
+      run_piece(first);
+    } else {
+      pool_->arena.execute([&] { tbb::parallel_for(first, end, run_piece, tbb::simple_partitioner()); });
+    }
+    for (int64_t piece = first; piece < end; ++piece) {
+      if (faults[piece]) return faults[piece];
+    }
   }
   if (partials) partials->Combine();
   return std::nullopt;

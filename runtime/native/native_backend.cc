@@ -2,17 +2,33 @@
 
 #include <atomic>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/codegen/code_generator.h"
 #include "compiler/eval/top_k.h"
 #include "compiler/lower/lower.h"
 #include "compiler/lower/print_plan.h"
 #include "compiler/vectorize/vectorize.h"
 #include "runtime/buffer_pool.h"
+#include "runtime/guarded.h"
+#include "runtime/lru_cache.h"
 #include "runtime/native/disk_cache.h"
 #include "runtime/native/kernel_cache.h"
 #include "runtime/native/launcher.h"
+#include "runtime/worker/worker_pool.h"
 
 namespace bitlathe {
+namespace {
+
+// A running plan holds its kernels even when they are evicted, and each takes up to three of the
+// process's 65,530 mappings.
+constexpr int64_t kMaxKernelsBeyondCache = 8192;
+
+struct Failure {
+  Status status;
+  std::chrono::steady_clock::time_point expiry;
+};
+
+}  // namespace
 
 class Executable {
  public:
@@ -24,15 +40,39 @@ struct NativeBackend::Parts {
   Parts(const Options& options, Target target, BufferPool* pool)
       : generator(std::move(target)),
         memory(options.max_cached_kernels, options.max_cached_bytes),
+        failures(options.max_cached_kernels, INT64_MAX),
         launcher(options.threads),
-        pool(*pool) {}
+        pool(*pool),
+        max_loaded_kernels(options.max_cached_kernels + kMaxKernelsBeyondCache) {}
+
+  StatusOr<std::string> Generate(const Kernel& kernel, CodeGenerator::Format format) {
+    if (workers != nullptr) return workers->Compile(kernel, format);
+    return Contained([&]() -> StatusOr<std::string> { return generator.Compile(kernel, format); });
+  }
+
+  StatusOr<std::string> CompileUnlessItFailed(const Plan::KeyedKernel& kernel) {
+    const auto known = failures.Find(kernel.key);
+    if (known != nullptr && std::chrono::steady_clock::now() < known->expiry) return known->status;
+    StatusOr<std::string> object_file = Generate(kernel.kernel, CodeGenerator::Format::kObject);
+    if (!object_file.ok()) {
+      ++failure_count;
+      const auto expiry = std::chrono::steady_clock::now() + kCompileRetryPeriod;
+      failures.Insert(kernel.key, std::make_shared<const Failure>(Failure{object_file.status(), expiry}), 0);
+    }
+    return object_file;
+  }
 
   KernelCache::Result ReadOrCompile(const Plan::KeyedKernel& kernel, LoadReport& report) {
+    if (jit.loaded() >= max_loaded_kernels) {
+      return absl::ResourceExhaustedError(
+          fmt::format("running programs hold {} kernels, which is {} more than --max-kernels",
+                      max_loaded_kernels, kMaxKernelsBeyondCache));
+    }
     if (const std::optional<std::string> stored = disk ? disk->Read(kernel.key) : std::nullopt) {
       ++report.from_disk;
       return jit.Link(*stored);
     }
-    const std::string object_file = generator.Compile(kernel.kernel, CodeGenerator::Format::kObject);
+    BITLATHE_ASSIGN(const std::string object_file, CompileUnlessItFailed(kernel));
     if (disk) disk->Write(kernel.key, object_file);
     ++report.compiled;
     return jit.Link(object_file);
@@ -46,11 +86,15 @@ struct NativeBackend::Parts {
   }
 
   CodeGenerator generator;
+  std::unique_ptr<worker::WorkerPool> workers;
   Jit jit;
   KernelCache memory;
+  LruCache<const Failure> failures;
   std::unique_ptr<DiskCache> disk;
   Launcher launcher;
   BufferPool& pool;
+  const int64_t max_loaded_kernels;
+  std::atomic<int64_t> failure_count = 0;
   std::atomic<int64_t> compiles = 0;
   std::atomic<int64_t> memory_hits = 0;
   std::atomic<int64_t> disk_hits = 0;
@@ -60,9 +104,29 @@ std::shared_ptr<const Plan> MakePlan(const Graph& graph, std::span<const Dims> i
   return std::make_shared<const Plan>(Lower(graph, input_strides));
 }
 
+double TemporaryBytes(const Executable& executable) {
+  const Plan& plan = *executable.plan;
+  const auto bytes_of = [&](int buffer) {
+    return static_cast<double>(plan.buffers[buffer].type.byte_size());
+  };
+  double held = 0;
+  double most = 0;
+  for (const Step& step : plan.steps) {
+    for (int buffer : step.first_uses) held += bytes_of(buffer);
+    const auto* top_k = std::get_if<TopKStep>(&step.work);
+    most =
+        std::max(most, held + (top_k != nullptr ? TopKScratchBytes(top_k->position_type.shape.back()) : 0));
+    for (int buffer : step.last_uses) held -= bytes_of(buffer);
+  }
+  return most;
+}
+
 StatusOr<std::unique_ptr<NativeBackend>> NativeBackend::Create(const Options& options, BufferPool* pool) {
   BITLATHE_ASSIGN(Target target, Target::ForCpu(options.cpu));
   auto parts = std::make_unique<Parts>(options, std::move(target), pool);
+  if (options.workers.max_workers > 0) {
+    BITLATHE_ASSIGN(parts->workers, worker::WorkerPool::Start(options.cpu, options.workers));
+  }
   if (!options.cache_dir.empty()) {
     BITLATHE_ASSIGN(parts->disk, DiskCache::Open(options.cache_dir, parts->generator.Fingerprint(),
                                                  options.max_disk_bytes));
@@ -84,6 +148,7 @@ StatusOr<std::shared_ptr<const Executable>> NativeBackend::Load(std::shared_ptr<
   LoadReport counts;
   for (const Plan::KeyedKernel& kernel : plan->kernels) {
     BITLATHE_ASSIGN(executable->kernels.emplace_back(), parts_->memory.FindOrLoad(kernel.key, [&] {
+      Checkpoint();
       return parts_->ReadOrCompile(kernel, counts);
     }));
   }
@@ -121,6 +186,7 @@ Status NativeBackend::Run(const Executable& executable, std::span<const Tensor> 
 
   absl::flat_hash_map<int, Tensor> temporaries;
   for (const Step& step : plan.steps) {
+    Checkpoint();
     for (int buffer : step.first_uses) {
       BITLATHE_ASSIGN(temporaries[buffer], parts_->pool.Allocate(plan.buffers[buffer].type));
       addresses[buffer] = temporaries[buffer].data();
@@ -144,6 +210,7 @@ StatusOr<std::string> NativeBackend::Explain(const Plan& plan, Listing listing) 
   if (listing == Listing::kLoops) {
     std::vector<std::vector<std::string>> remarks;
     for (const auto& [kernel, key] : plan.kernels) {
+      Checkpoint();
       const VectorProgram program = Vectorize(kernel, parts_->generator.target().vectors);
       remarks.push_back({fmt::format("vector step {}, {}", program.step, program.strategy)});
       for (const std::string& obstacle : program.obstacles)
@@ -152,19 +219,23 @@ StatusOr<std::string> NativeBackend::Explain(const Plan& plan, Listing listing) 
     return Print(plan, remarks);
   }
   const bool is_ir = listing == Listing::kLlvm;
+  const auto format = is_ir ? CodeGenerator::Format::kLlvmIr : CodeGenerator::Format::kAssembly;
   std::string text;
   for (int index = 0; const auto& [kernel, key] : plan.kernels) {
-    text += fmt::format("{} kernel {}\n", is_ir ? ";" : "#", index++);
-    text += parts_->generator.Compile(
-        kernel, is_ir ? CodeGenerator::Format::kLlvmIr : CodeGenerator::Format::kAssembly);
+    BITLATHE_ASSIGN(const std::string code, parts_->Generate(kernel, format));
+    text += fmt::format("{} kernel {}\n{}", is_ir ? ";" : "#", index++, code);
   }
   return text;
 }
 
 KernelStats NativeBackend::stats() const {
   const KernelCache::Usage usage = parts_->memory.usage();
-  return {parts_->compiles, parts_->memory_hits, parts_->disk_hits,
-          usage.evictions,  usage.kernels,       usage.bytes};
+  return {parts_->compiles, parts_->memory_hits, parts_->disk_hits,    usage.evictions,
+          usage.kernels,    usage.bytes,         parts_->failure_count};
+}
+
+void NativeBackend::StopCompiling() {
+  if (parts_->workers != nullptr) parts_->workers->Stop();
 }
 
 void NativeBackend::ClearMemoryCache() { parts_->memory.Clear(); }

@@ -1,0 +1,45 @@
+#include "runtime/admission.h"
+
+#include "bitlathe/v1/engine.pb.h"
+#include "runtime/stopwatch.h"
+
+namespace bitlathe {
+namespace {
+
+// A call's thread already costs about this much, and the number of calls has a limit of its own.
+constexpr int64_t kUncountedBytes = int64_t{64} << 10;
+
+// Checks come only while the thread runs, so a busy machine does not make a short plan look long.
+constexpr int kChecksBeforeTurn = 4;
+
+StatusOr<Gate::Pass> TimedEntry(Gate& gate, int64_t amount, v1::Report* report) {
+  const Stopwatch stopwatch;
+  StatusOr<Gate::Pass> pass = gate.Enter(amount);
+  report->set_queue_seconds(report->queue_seconds() + stopwatch.Elapsed());
+  return pass;
+}
+
+}  // namespace
+
+Admission::Admission(const Limits& limits)
+    : room_{limits.queue},
+      inputs_(limits.max_in_flight_bytes / 2, "bytes for inputs (--max-in-flight-bytes)", &room_),
+      planners_(limits.max_planners, "turns to plan a large program (--max-compilers)", &room_),
+      results_(limits.max_in_flight_bytes / 2, "bytes for outputs and temporaries (--max-in-flight-bytes)",
+               &room_) {}
+
+StatusOr<Gate::Pass> Admission::AdmitInputs(int64_t bytes, v1::Report* report) {
+  return bytes <= kUncountedBytes ? Gate::Pass() : TimedEntry(inputs_, bytes, report);
+}
+
+StatusOr<Gate::Pass> Admission::AdmitResults(int64_t bytes, v1::Report* report) {
+  return bytes <= kUncountedBytes ? Gate::Pass() : TimedEntry(results_, bytes, report);
+}
+
+Status Admission::TakeTurnIfLong(Turn& turn) {
+  if (++turn.checks != kChecksBeforeTurn) return OkStatus();
+  BITLATHE_ASSIGN(turn.pass, TimedEntry(planners_, 1, turn.report));
+  return OkStatus();
+}
+
+}  // namespace bitlathe

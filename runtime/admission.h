@@ -1,0 +1,61 @@
+// Shares out the memory that calls hold, so that together they stay within a limit.
+#pragma once
+
+#include <cstdint>
+
+#include "compiler/base/checkpoint.h"
+#include "runtime/gate.h"
+
+namespace bitlathe {
+
+namespace v1 {
+class Report;
+}
+
+// A call passes the gates in the order of these methods, and at most once each. So whoever holds the last
+// one waits for nothing, and calls cannot deadlock. Each adds its wait to `report`. Thread-safe.
+class Admission {
+ public:
+  struct Limits {
+    // Half is for inputs, and half for outputs and temporaries.
+    int64_t max_in_flight_bytes = int64_t{1} << 61;
+    // Calls that may be deep in parsing, simplifying or lowering at once.
+    int64_t max_planners = 2;
+    WaitingRoom::Limits queue;
+  };
+
+  explicit Admission(const Limits& limits);
+
+  StatusOr<Gate::Pass> AdmitInputs(int64_t bytes, v1::Report* report);
+
+  // Calls `plan`. What that will take is not known beforehand, so it starts at once, and waits for a turn
+  // only when it proves long. Its memory grows with its time, so until then it has little.
+  template <typename Work>
+  auto Plan(v1::Report* report, const Work& plan) {
+    Turn turn{.report = report};
+    const CheckpointScope scope([&] { return TakeTurnIfLong(turn); });
+    return plan();
+  }
+
+  StatusOr<Gate::Pass> AdmitResults(int64_t bytes, v1::Report* report);
+
+  WaitingRoom& room() { return room_; }
+  const WaitingRoom& room() const { return room_; }
+  int64_t in_flight_bytes() const { return inputs_.used() + results_.used(); }
+
+ private:
+  struct Turn {
+    v1::Report* report;
+    int checks = 0;
+    Gate::Pass pass;
+  };
+
+  Status TakeTurnIfLong(Turn& turn);
+
+  WaitingRoom room_;
+  Gate inputs_;
+  Gate planners_;
+  Gate results_;
+};
+
+}  // namespace bitlathe

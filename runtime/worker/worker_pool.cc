@@ -1,0 +1,60 @@
+#include "runtime/worker/worker_pool.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include <utility>
+
+#include "compiler/base/checkpoint.h"
+
+namespace bitlathe::worker {
+namespace {
+
+// So that whatever LLVM accumulates never takes an innocent kernel past the memory limit.
+constexpr int64_t kCompilesForEachWorker = 10'000;
+
+}  // namespace
+
+WorkerPool::WorkerPool(std::string cpu, const Limits& limits)
+    : cpu_(std::move(cpu)), limits_(limits), free_places_(limits.max_workers) {}
+
+StatusOr<std::unique_ptr<WorkerPool>> WorkerPool::Start(std::string cpu, const Limits& limits) {
+  std::unique_ptr<WorkerPool> pool(new WorkerPool(std::move(cpu), limits));
+  BITLATHE_ASSIGN(pool->free_places_.back(), WorkerProcess::Start(pool->cpu_, limits));
+  return pool;
+}
+
+StatusOr<std::string> WorkerPool::Compile(const Kernel& kernel, CodeGenerator::Format format) {
+  std::unique_ptr<WorkerProcess> worker = TakePlace();
+  const absl::Cleanup give_back = [&] { GiveBack(std::move(worker)); };
+  // A worker that died while idle says nothing about this kernel.
+  if (worker == nullptr || !worker->IsAlive() || worker->answers() >= kCompilesForEachWorker) {
+    worker = nullptr;
+    BITLATHE_ASSIGN(worker, WorkerProcess::Start(cpu_, limits_));
+  }
+  // Held apart, so that any failure ends it.
+  std::unique_ptr<WorkerProcess> busy = std::move(worker);
+  StatusOr<std::string> output = busy->Ask(static_cast<int64_t>(format), kernel.Serialize(), is_stopping_);
+  worker = output.ok() ? std::move(busy) : nullptr;
+  return output;
+}
+
+std::unique_ptr<WorkerProcess> WorkerPool::TakePlace() {
+  while (true) {
+    Checkpoint();
+    std::unique_lock lock(mutex_);
+    if (!has_place_.wait_for(lock, kWaitBetweenCheckpoints, [this] { return !free_places_.empty(); }))
+      continue;
+    std::unique_ptr<WorkerProcess> worker = std::move(free_places_.back());
+    free_places_.pop_back();
+    return worker;
+  }
+}
+
+void WorkerPool::GiveBack(std::unique_ptr<WorkerProcess> worker) {
+  const std::scoped_lock lock(mutex_);
+  const auto position = worker != nullptr ? free_places_.end() : free_places_.begin();
+  free_places_.insert(position, std::move(worker));
+  has_place_.notify_one();
+}
+
+}  // namespace bitlathe::worker
