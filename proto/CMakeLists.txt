@@ -1,7 +1,7 @@
 find_package(Protobuf REQUIRED)
 
 # The messages alone, so that the front end can read a Graph without linking gRPC.
-add_library(bitlathe_messages convert.cc bitlathe/v1/graph.proto bitlathe/v1/tensor.proto)
+add_library(bitlathe_messages convert.cc parsed_size.cc bitlathe/v1/graph.proto bitlathe/v1/tensor.proto)
 target_link_libraries(bitlathe_messages PUBLIC bitlathe_base protobuf::libprotobuf)
 target_include_directories(bitlathe_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 protobuf_generate(TARGET bitlathe_messages IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})

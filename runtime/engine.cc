@@ -35,7 +35,7 @@ Engine::Engine(Options options)
     : options_(std::move(options)),
       admission_(options_.admission),
       pool_(options_.max_idle_buffer_bytes),
-      programs_(options_.max_programs, options_.max_program_bytes),
+      programs_(options_.max_programs, options_.max_program_bytes, options_.program_limits),
       plans_(options_.max_plans, options_.max_plan_bytes),
       background_(kMaxQueuedCompiles) {}
 

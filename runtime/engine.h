@@ -40,6 +40,7 @@ class Engine {
     int64_t max_work = int64_t{1} << 40;  // As GraphCost counts it.
 
     Admission::Limits admission;
+    ProgramLimits program_limits;
     int64_t max_idle_buffer_bytes = int64_t{2} << 30;
     int64_t max_programs = 4096;
     int64_t max_program_bytes = int64_t{256} << 20;  // Of all together.

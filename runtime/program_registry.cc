@@ -11,13 +11,13 @@
 namespace bitlathe {
 namespace {
 
-StatusOr<std::shared_ptr<const Program>> Parse(const v1::Program& message) {
-  if (message.has_graph()) return ReadGraphMessage(message.graph());
-  if (message.has_onnx()) return ReadOnnxModel(message.onnx());
+StatusOr<std::shared_ptr<const Program>> Parse(const v1::Program& message, const ProgramLimits& limits) {
+  if (message.has_graph()) return ReadGraphMessage(message.graph(), limits);
+  if (message.has_onnx()) return ReadOnnxModel(message.onnx(), limits);
   if (!message.has_text()) return InvalidArgument("the program is empty: set its `graph`, `text` or `onnx`");
   const v1::ProgramText& text = message.text();
   const std::string file_name = text.file_name().empty() ? "<program>" : text.file_name();
-  return ParseProgramText(text.source(), file_name, text.entry_point());
+  return ParseProgramText(text.source(), file_name, text.entry_point(), limits);
 }
 
 }  // namespace
@@ -26,16 +26,17 @@ StatusOr<std::shared_ptr<const RegisteredProgram>> ProgramRegistry::Register(con
                                                                              v1::Report* report) {
   return Guarded([&]() -> StatusOr<std::shared_ptr<const RegisteredProgram>> {
     const Stopwatch stopwatch;
-    const std::string content = message.SerializeAsString();
-    std::string id = Sha256(content);
+    // Hashing takes a copy. The readers word the refusal of a program that is too large for that.
+    if (message.ByteSizeLong() > limits_.max_bytes) BITLATHE_TRY(Parse(message, limits_).status());
+    std::string id = Sha256(message.SerializeAsString());
     if (auto known = programs_.Find(id)) {
       report->set_program_cache_hit(true);
       return known;
     }
-    BITLATHE_ASSIGN(std::shared_ptr<const Program> program, Parse(message));
+    BITLATHE_ASSIGN(std::shared_ptr<const Program> program, Parse(message, limits_));
     auto registered =
         std::make_shared<const RegisteredProgram>(RegisteredProgram{id, program->input_names(), program});
-    programs_.Insert(std::move(id), registered, std::ssize(content));
+    programs_.Insert(std::move(id), registered, program->memory_bytes());
     report->set_parse_seconds(stopwatch.Elapsed());
     return registered;
   });

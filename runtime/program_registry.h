@@ -27,16 +27,20 @@ struct RegisteredProgram {
 // Thread-safe.
 class ProgramRegistry {
  public:
-  ProgramRegistry(int64_t max_programs, int64_t max_bytes) : programs_(max_programs, max_bytes) {}
+  // `max_bytes` is of the memory that all the parsed programs hold.
+  ProgramRegistry(int64_t max_programs, int64_t max_bytes, const ProgramLimits& limits)
+      : limits_(limits), programs_(max_programs, max_bytes) {}
 
   StatusOr<std::shared_ptr<const RegisteredProgram>> Register(const v1::Program& message, v1::Report* report);
 
   // NOT_FOUND if it was never registered, or has been evicted.
   StatusOr<std::shared_ptr<const RegisteredProgram>> Find(std::string_view id, v1::Report* report);
 
+  const ProgramLimits& limits() const { return limits_; }
   int64_t size() const { return programs_.size(); }
 
  private:
+  const ProgramLimits limits_;
   LruCache<const RegisteredProgram> programs_;
 };
 

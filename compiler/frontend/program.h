@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/frontend/limits.h"
 #include "compiler/ir/graph.h"
 
 namespace bitlathe {
@@ -35,15 +36,20 @@ class Program {
 
   virtual std::vector<std::string> input_names() const = 0;
 
-  // Applies NumPy's rules to these arguments, which may come in any order. A refusal is
-  // INVALID_ARGUMENT and names the place and the cause.
+  // Roughly what it holds, which may be many times its source.
+  virtual int64_t memory_bytes() const = 0;
+
+  // Applies NumPy's rules to these arguments, which may come in any order. A refusal names the place
+  // and the cause. It is INVALID_ARGUMENT, unless the program is past one of its ProgramLimits.
   virtual StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const = 0;
 };
 
 // `file_name` appears in messages. An empty `entry_point` means the last function.
 StatusOr<std::shared_ptr<const Program>> ParseProgramText(std::string_view text, std::string_view file_name,
-                                                          std::string_view entry_point);
+                                                          std::string_view entry_point,
+                                                          const ProgramLimits& limits = {});
 
-StatusOr<std::shared_ptr<const Program>> ReadGraphMessage(const v1::Graph& message);
+StatusOr<std::shared_ptr<const Program>> ReadGraphMessage(const v1::Graph& message,
+                                                          const ProgramLimits& limits = {});
 
 }  // namespace bitlathe

@@ -17,6 +17,9 @@ size_t HashAttrs(const Attrs& attrs) {
   if (const auto* constant = std::get_if<ConstantAttrs>(&attrs))
     return absl::HashOf(BytesOf(constant->value));
   if (const auto* view = std::get_if<View>(&attrs)) return absl::HashOf(*view);
+  if (const auto* range = std::get_if<RequireAttrs>(&attrs))
+    return absl::HashOf(range->low, range->high, range->before);
+  if (const auto* reduction = std::get_if<ReduceAttrs>(&attrs)) return absl::HashOf(reduction->axes);
   return 0;
 }
 

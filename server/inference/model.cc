@@ -95,7 +95,7 @@ StatusOr<Signature> Register(const v1::Program& message, ProgramRegistry& progra
   BITLATHE_ASSIGN(model.program, programs.Register(message, &unused));
   Signature signature{.takes_unlisted_inputs = true};
   if (message.has_onnx()) {
-    BITLATHE_ASSIGN(const OnnxInterface declared, DescribeOnnxModel(message.onnx()));
+    BITLATHE_ASSIGN(const OnnxInterface declared, DescribeOnnxModel(message.onnx(), programs.limits()));
     BITLATHE_ASSIGN(signature.inputs, ToPorts(declared.inputs));
     BITLATHE_ASSIGN(signature.outputs, ToPorts(declared.outputs));
   } else {

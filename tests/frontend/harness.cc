@@ -19,7 +19,9 @@ std::string Spelled(DType dtype, Bits bits) {
 }
 
 std::string Refused(const Status& status) {
-  EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument);
+  const bool names_a_flag = status.message().find("(--max-") != absl::string_view::npos;
+  EXPECT_EQ(status.code(),
+            names_a_flag ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInvalidArgument);
   return "refused: " + std::string(status.message());
 }
 

@@ -67,14 +67,19 @@ std::string OperationTables() {
 }
 
 std::string LimitTable() {
+  const ProgramLimits movable;
   const std::initializer_list<std::pair<std::string_view, int64_t>> limits = {
-      {"bytes of text", kMaxTextBytes},
+      {"bytes of the text, `Graph` message or ONNX file (`--max-program-bytes`)", movable.max_bytes},
+      {"nodes of the core IR, with inputs and outputs (`--max-nodes`)", movable.max_nodes},
+      {"steps, and separately tokens of text or list items of a `Graph` (`--max-steps`)", movable.max_steps},
+      {"folded bytes (`--max-folded-bytes`)", movable.max_folded_bytes},
       {"levels of brackets, blocks and operators", kMaxSyntaxDepth},
       {"levels of calls and expressions together", kMaxEvaluationDepth},
-      {"steps: expressions, statements and sequence items, with loops unrolled", kMaxSteps},
-      {"nodes of the core IR", kMaxNodes},
       {"bits of a Python integer", kMaxIntegerBits},
       {"bytes of a name or a string, docstrings apart", kMaxNameOrStringBytes},
+      {"bytes of a module's name", kMaxImportBytes},
+      {"bytes of a number as written", kMaxNumberBytes},
+      {"bytes of the file's name", kMaxFileNameBytes},
       {"parameters of a function", kMaxParameters},
       {"elements of an input that decides a shape", kMaxSmallInputElements},
       {"axes of an array", kMaxRank},

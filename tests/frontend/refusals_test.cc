@@ -230,7 +230,7 @@ TEST(Refusals, Limits) {
       {"range(10**30)", "more than 2000000 steps"},
       {"[0] * 2**62", "more than 2000000 steps"},
       {"s = [0]\nfor k in s: s.append(k)\nx", "more than 2000000 steps"},
-      {"int(np.arange(10**12).sum())", "more than 2000000 steps"},
+      {"int(np.arange(10**12).sum())", "more than 268435456 bytes"},
       {"for k in range(10**5): x = ~~~x\nx", "more than 250000 nodes"},
       {"s = []; s.append(s)\nnp.array(s)", "rank limit of 16"},
       {"s = []; s.append(s)\ns", "nested past 100"},
@@ -244,7 +244,7 @@ TEST(Refusals, Limits) {
       {"np.pad(v, 2**63 - 1)", "too big"},
       {"a = np.zeros(2**57, bool)\nnp.concatenate([a] * 99)", "too big"},
       {"a = np.zeros(2**40, bool)\na[:, None] & a", "too big"},
-      {Times(1 << 20, "     ") + "x", "the text is past the limit"},
+      {std::string(64 << 20, ' ') + "x", "the text is past the limit"},
   });
 }
 

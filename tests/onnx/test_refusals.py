@@ -65,7 +65,6 @@ REFUSALS = {
     "is too big": with_initializer(dims=[2**32, 2**32]),
     "the sparse index 6 is out of bounds": sparse([6], [2, 3]),
     "int64[1, 3] cannot index 1 values": sparse([[0, 0, 0]], [2, 3]),
-    "sparse tensors are past the limit": sparse([0], [2**40]),
     # The graph's form.
     "the model has no outputs": model(NEGATE, outputs=[]),
     "nothing in the model gives the output 'z'": model(NEGATE, outputs=["z"]),
@@ -129,6 +128,17 @@ REFUSALS = {
 def test_refusal(run, reason):
     with refused("INVALID_ARGUMENT", reason):
         run(REFUSALS[reason], x=X)
+
+
+def test_sparse_tensors_count_as_dense(run):
+    with refused("RESOURCE_EXHAUSTED", "bytes when dense (--max-folded-bytes)"):
+        run(sparse([0], [2**40]), x=X)
+
+
+def test_a_small_file_of_very_many_parts_is_not_parsed(run):
+    empty_graph_with_a_node = b"\x3a\x02\x0a\x00"
+    with refused("RESOURCE_EXHAUSTED", "bytes when read (--max-folded-bytes)"):
+        run(empty_graph_with_a_node * 800_000, x=X)
 
 
 def test_bulk_data_cannot_decide_a_shape(run):

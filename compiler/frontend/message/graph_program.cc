@@ -6,7 +6,6 @@
 
 #include "bitlathe/v1/graph.pb.h"
 #include "compiler/frontend/cite.h"
-#include "compiler/frontend/limits.h"
 #include "compiler/frontend/message/node_reader.h"
 #include "compiler/frontend/numpy/coerce.h"
 #include "compiler/frontend/program.h"
@@ -125,9 +124,41 @@ const std::string& OutputName(const v1::GraphOutput& output) {
   return output.name().empty() ? output.node() : output.name();
 }
 
+// The entries of all the lists in a message, at any depth.
+int64_t CountItems(const Message& message) {
+  const auto& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  int64_t items = reflection.GetUnknownFields(message).field_count();
+  for (const FieldDescriptor* field : fields) {
+    if (field->is_repeated()) items += reflection.FieldSize(message, field);
+    if (field->type() != FieldDescriptor::TYPE_MESSAGE) continue;
+    if (!field->is_repeated()) items += CountItems(reflection.GetMessage(message, field));
+    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i)
+      items += CountItems(reflection.GetRepeatedMessage(message, field, i));
+  }
+  return items;
+}
+
+Status CheckSize(const v1::Graph& graph, const ProgramLimits& limits) {
+  if (int64_t{graph.inputs_size()} + graph.nodes_size() + graph.outputs_size() > limits.max_nodes)
+    return PastLimit("the graph has more than {} inputs, nodes and outputs (--max-nodes)", limits.max_nodes);
+  if (graph.ByteSizeLong() > limits.max_bytes) {
+    return PastLimit(
+        "the graph is past the limit of {} bytes (--max-program-bytes): pass large constants as inputs",
+        limits.max_bytes);
+  }
+  if (CountItems(graph) > limits.max_steps) {
+    return PastLimit("the graph's lists have more than {} items (--max-steps): use a constant for a long one",
+                     limits.max_steps);
+  }
+  return OkStatus();
+}
+
 class GraphProgram : public Program {
  public:
-  explicit GraphProgram(const v1::Graph& message) : message_(std::make_shared<const v1::Graph>(message)) {}
+  GraphProgram(const v1::Graph& message, const ProgramLimits& limits)
+      : message_(std::make_shared<const v1::Graph>(message)), limits_(limits) {}
 
   Status Check() const {
     Names defined;
@@ -152,8 +183,10 @@ class GraphProgram : public Program {
     return names;
   }
 
+  int64_t memory_bytes() const override { return static_cast<int64_t>(message_->SpaceUsedLong()); }
+
   StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
-    Context context;
+    Context context(limits_);
     BITLATHE_ASSIGN(NamedValues named, BindInputs(context, arguments));
     for (int i = 0; i < message_->nodes_size(); ++i) {
       const std::string place = PlaceOf(i);
@@ -202,6 +235,7 @@ class GraphProgram : public Program {
   }
 
   std::shared_ptr<const v1::Graph> message_;
+  ProgramLimits limits_;
 };
 
 }  // namespace
@@ -209,12 +243,10 @@ class GraphProgram : public Program {
 
 namespace bitlathe {
 
-StatusOr<std::shared_ptr<const Program>> ReadGraphMessage(const v1::Graph& message) {
-  if (int64_t{message.inputs_size()} + message.nodes_size() + message.outputs_size() > frontend::kMaxNodes) {
-    return InvalidArgument("the graph is past the limit of {} inputs, nodes and outputs",
-                           frontend::kMaxNodes);
-  }
-  auto program = std::make_shared<frontend::GraphProgram>(message);
+StatusOr<std::shared_ptr<const Program>> ReadGraphMessage(const v1::Graph& message,
+                                                          const ProgramLimits& limits) {
+  BITLATHE_TRY(frontend::CheckSize(message, limits));
+  auto program = std::make_shared<frontend::GraphProgram>(message, limits);
   BITLATHE_TRY(program->Check());
   return program;
 }

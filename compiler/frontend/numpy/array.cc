@@ -57,6 +57,12 @@ std::optional<Dims> StridesAfterReshape(const Array& array, const Dims& strides,
   return result;
 }
 
+Array* Keep(Context& context, Array array) {
+  // Beyond a few axes, the shape, the strides and the view are allocated apart.
+  context.Hold(array.rank() * int64_t{3 * sizeof(int64_t) + sizeof(View::Axis)});
+  return context.Own(std::move(array));
+}
+
 // Completes `child` as a view of `parent`.
 StatusOr<Array*> Derive(Context& context, Array& parent, Array child) {
   // A scalar is immutable, so NumPy makes its views from a copy.
@@ -64,7 +70,7 @@ StatusOr<Array*> Derive(Context& context, Array& parent, Array child) {
   child.memory = child.parent->memory;
   child.read_only = parent.read_only;
   child.version = -1;
-  Array* owned = context.Own(std::move(child));
+  Array* owned = Keep(context, std::move(child));
   BITLATHE_TRY(Read(context, *owned).status());
   return owned;
 }
@@ -106,11 +112,11 @@ bool Array::IsContiguous() const { return strides && Tensor(type, *strides, null
 
 Array* NewArray(Context& context, NodeId node, bool big_endian) {
   const TensorType& type = context.graph.type(node);
-  return context.Own(Array{.type = type,
-                           .big_endian = big_endian,
-                           .strides = RowMajorStrides(type.shape, ByteSize(type.dtype)),
-                           .memory = context.Own(Memory{}),
-                           .node = node});
+  return Keep(context, Array{.type = type,
+                             .big_endian = big_endian,
+                             .strides = RowMajorStrides(type.shape, ByteSize(type.dtype)),
+                             .memory = context.Own(Memory{}),
+                             .node = node});
 }
 
 Array* NewResult(Context& context, NodeId node, bool big_endian) {

@@ -1,22 +1,35 @@
 #include "compiler/frontend/numpy/context.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 
 #include "compiler/eval/interpreter.h"
-#include "compiler/frontend/limits.h"
+#include "compiler/frontend/cite.h"
 #include "compiler/frontend/numpy/array.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
 namespace {
 
-// Computing this many elements counts as one step.
-constexpr int64_t kElementsPerStep = 16;
+// An item of a collection, with the digits that an integer keeps apart.
+constexpr int64_t kBytesPerItem = sizeof(Value) + 32;
 
 // In elements computed, counting a shared operand once for each use.
 constexpr int64_t kSmallConstantCost = 1 << 14;
+
+int64_t SaturatingSum(int64_t a, int64_t b) {
+  return a + std::min(b, std::numeric_limits<int64_t>::max() - a);
+}
+
+// Time goes by elements and not by their width, so each counts as the widest. Sorting takes several passes.
+int64_t FoldedBytes(const Graph& graph, const Node& node) {
+  const bool sorts = node.op == Op::kTopK;
+  const int64_t count = (sorts ? graph[node.operands[0]] : node).type.element_count();
+  const int64_t weight = sorts ? 64 : 8;
+  return std::min(count, std::numeric_limits<int64_t>::max() / weight) * weight;
+}
 
 }  // namespace
 
@@ -37,11 +50,13 @@ StatusOr<Values> Context::AddInputs(std::span<const Argument> arguments) {
       return InvalidArgument("input '{}': {}", name, std::string(valid.message()));
     }
     inputs.emplace_back(NewResult(*this, graph.AddInput(name, value.type())));
+    BITLATHE_TRY(Spend());
   }
   return inputs;
 }
 
-Specialization Context::Finish() && {
+StatusOr<Specialization> Context::Finish() && {
+  BITLATHE_TRY(Spend(0));
   Specialization result{.graph = std::move(graph)};
   for (int index = 0; index < decides_shape_.size(); ++index) {
     if (decides_shape_[index]) result.shape_deciding.push_back(index);
@@ -50,20 +65,26 @@ Specialization Context::Finish() && {
 }
 
 Status Context::Spend(int64_t steps) {
-  steps_ += std::min(steps, kMaxSteps + 1);
-  if (steps_ > kMaxSteps) {
-    return InvalidArgument(
-        "the program takes more than {} steps to unroll: work on whole arrays, not on their elements in a "
-        "loop",
-        kMaxSteps);
+  constexpr std::string_view kAdvice = "work on whole arrays, not on their elements in a loop";
+  steps_ = SaturatingSum(steps_, steps);
+  if (steps_ > limits_.max_steps) {
+    return PastLimit("the program takes more than {} steps to unroll (--max-steps): {}", limits_.max_steps,
+                     kAdvice);
   }
-  if (graph.size() > kMaxNodes) {
-    return InvalidArgument(
-        "the program unrolls to more than {} nodes: work on whole arrays, not on their elements in a loop",
-        kMaxNodes);
+  if (graph.size() + std::ssize(graph.outputs()) > limits_.max_nodes) {
+    return PastLimit("the program unrolls to more than {} nodes (--max-nodes): {}", limits_.max_nodes,
+                     kAdvice);
+  }
+  if (folded_bytes_ > limits_.max_folded_bytes) {
+    return PastLimit(
+        "the program works out more than {} bytes of values before it runs (--max-folded-bytes): take shapes "
+        "from smaller arrays, and {}",
+        limits_.max_folded_bytes, kAdvice);
   }
   return OkStatus();
 }
+
+void Context::Hold(int64_t bytes) { folded_bytes_ = SaturatingSum(folded_bytes_, bytes); }
 
 Status Context::AdmitInput(int index, Purpose purpose) {
   const auto& [name, value] = arguments_[index];
@@ -92,17 +113,16 @@ StatusOr<Tensor> Context::Known(NodeId node, Purpose purpose) {
 
   // Copying out what the node depends on keeps the cost apart from the size of the whole graph.
   std::map<NodeId, NodeId> copies = {{node, 0}};
-  int64_t steps = 0;
   for (std::vector<NodeId> pending = {node}; !pending.empty();) {
     const Node& next = graph[pending.back()];
     pending.pop_back();
     if (next.op == Op::kInput) BITLATHE_TRY(AdmitInput(next.as<InputAttrs>().index, purpose));
-    steps += std::min(1 + next.type.element_count() / kElementsPerStep, kMaxSteps);
+    Hold(FoldedBytes(graph, next));
+    BITLATHE_TRY(Spend(1 + std::ssize(next.operands)));
     for (NodeId operand : next.operands) {
       if (copies.emplace(operand, 0).second) pending.push_back(operand);
     }
   }
-  BITLATHE_TRY(Spend(steps));
 
   Graph part;
   std::vector<Tensor> inputs;
@@ -132,11 +152,15 @@ bool Context::IsSmallConstant(NodeId node) {
 }
 
 Collection* Context::Collect(Collection::Kind kind, Values items, Values keys) {
+  Hold((std::ssize(items) + std::ssize(keys)) * kBytesPerItem);
   return Own(Collection{kind, std::move(items), std::move(keys)});
 }
 
 Value Context::IntegerTuple(const Dims& integers) { return Tuple(Values(integers.begin(), integers.end())); }
 
-std::string_view Context::Text(std::string text) { return *Own(std::move(text)); }
+std::string_view Context::Text(std::string text) {
+  Hold(std::ssize(text));
+  return *Own(std::move(text));
+}
 
 }  // namespace bitlathe::frontend

@@ -32,15 +32,20 @@ enum class Purpose : uint8_t {
 
 class Context {
  public:
+  explicit Context(const ProgramLimits& limits) : limits_(limits) {}
+
   Builder graph;
   Place place;  // Of the operation in progress. After a failure, of the one that failed.
 
   // Adds the graph's inputs, in order, and returns them as arrays. Refuses a repeated name.
   StatusOr<Values> AddInputs(std::span<const Argument> arguments);
-  Specialization Finish() &&;
+  StatusOr<Specialization> Finish() &&;
 
-  // Fails once the program is past kMaxSteps or kMaxNodes.
+  // Fails once the program is past its limit on steps, nodes or folded bytes.
   Status Spend(int64_t steps = 1);
+
+  // Counts memory as folded bytes. The next Spend checks the total.
+  void Hold(int64_t bytes);
 
   // Computes a node now, and records the inputs that this reads as deciding shapes.
   StatusOr<Tensor> Known(NodeId node, Purpose purpose = Purpose::kShape);
@@ -53,6 +58,7 @@ class Context {
   T* Own(T object) {
     auto owned = std::make_shared<T>(std::move(object));
     objects_.push_back(owned);
+    Hold(sizeof(T) + kBytesPerObject);
     return owned.get();
   }
 
@@ -63,12 +69,16 @@ class Context {
   std::string_view Text(std::string text);
 
  private:
+  static constexpr int64_t kBytesPerObject = 48;  // The allocator's share, and the place in `objects_`.
+
   Status AdmitInput(int index, Purpose purpose);
 
+  ProgramLimits limits_;
   std::span<const Argument> arguments_;
   std::vector<bool> decides_shape_;
   std::vector<int64_t> constant_cost_;  // For each node so far; see IsSmallConstant.
   int64_t steps_ = 0;
+  int64_t folded_bytes_ = 0;
   std::vector<std::shared_ptr<void>> objects_;
 };
 

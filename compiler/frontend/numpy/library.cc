@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "compiler/frontend/cite.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
@@ -125,7 +126,7 @@ StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments&
     const std::optional<Value>& value = matched[i] ? matched[i] : parameter.default_value;
     if (!value) return InvalidArgument("{} needs the argument '{}'", name, parameter.name);
     if (Status bound = call.Bind(parameter, *value); !bound.ok()) {
-      return InvalidArgument("argument '{}' of {}: {}", parameter.name, name, std::string(bound.message()));
+      return At(fmt::format("argument '{}' of {}", parameter.name, name), bound);
     }
   }
   BITLATHE_ASSIGN(Value result, entry.function->run(call));

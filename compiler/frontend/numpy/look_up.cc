@@ -91,6 +91,7 @@ StatusOr<NodeId> CheckedIndices(Context& context, NodeId indices, int axis, int6
     }
   } else if (MaxOf(dtype) >= extent) {
     range.before = fmt::format("{}: index ", context.place.Text());
+    context.Hold(std::ssize(range.before));
     indices = graph.Require(indices, std::move(range));
   }
   if (!may_be_negative) return indices;

@@ -110,14 +110,10 @@ StatusOr<Tensor> ReadTensor(const pb::TensorProto& message) {
   }
 }
 
-StatusOr<SparseTensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t& bytes_left) {
+StatusOr<SparseTensor> ReadSparseTensor(const pb::SparseTensorProto& message) {
   BITLATHE_ASSIGN(const TensorType type, ReadType(message.values().data_type(), message.dims()));
   BITLATHE_ASSIGN(const Tensor values, ReadTensor(message.values()));
   const int64_t count = values.type().element_count();
-  bytes_left -= type.byte_size();
-  if (bytes_left < 0)
-    return InvalidArgument("the model's sparse tensors are past the limit of {} bytes when dense",
-                           kMaxSparseBytes);
   SparseTensor sparse{type, values};
   if (count == 0) return sparse;
 

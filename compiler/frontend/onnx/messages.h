@@ -23,10 +23,6 @@ int64_t ElementTypeCode(const pb::AttributeProto& attribute);
 
 StatusOr<Tensor> ReadTensor(const pb::TensorProto& message);
 
-// What a model's sparse tensors may grow to, all together.
-inline constexpr int64_t kMaxSparseBytes = int64_t{16} << 20;
-
-// Takes the size of its dense form from `bytes_left`.
-StatusOr<SparseTensor> ReadSparseTensor(const pb::SparseTensorProto& message, int64_t& bytes_left);
+StatusOr<SparseTensor> ReadSparseTensor(const pb::SparseTensorProto& message);
 
 }  // namespace bitlathe::frontend::onnx

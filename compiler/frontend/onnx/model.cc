@@ -3,14 +3,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <set>
 #include <utility>
 
 #include "compiler/frontend/cite.h"
-#include "compiler/frontend/limits.h"
 #include "compiler/frontend/onnx/operator.h"
 #include "compiler/frontend/onnx/support.h"
+#include "proto/parsed_size.h"
 
 namespace bitlathe::frontend::onnx {
 namespace {
@@ -47,14 +46,13 @@ OnnxPort ReadPort(const pb::ValueInfoProto& message) {
 
 class Reader {
  public:
-  explicit Reader(int64_t opset) : opset_(opset) {}
+  Reader(int64_t opset, const ProgramLimits& limits) : opset_(opset), limits_(limits) {}
 
   StatusOr<Model> Read(const pb::GraphProto& graph) && {
     for (const pb::TensorProto& tensor : graph.initializer())
       BITLATHE_TRY(AddInitializer(AsText(tensor.name()), ReadTensor(tensor)));
     for (const pb::SparseTensorProto& tensor : graph.sparse_initializer())
-      BITLATHE_TRY(
-          AddInitializer(AsText(tensor.values().name()), ReadSparseTensor(tensor, sparse_bytes_left_)));
+      BITLATHE_TRY(AddInitializer(AsText(tensor.values().name()), ReadSparse(tensor)));
     for (const pb::ValueInfoProto& input : graph.input()) BITLATHE_TRY(AddInput(ReadPort(input)));
     for (const pb::NodeProto& node : graph.node()) BITLATHE_TRY(AddNode(node));
     if (graph.output().empty()) return InvalidArgument("the model has no outputs");
@@ -73,6 +71,16 @@ class Reader {
     if (name.empty()) return InvalidArgument("a name must not be empty");
     return defined_.insert(name).second ? OkStatus()
                                         : InvalidArgument("the name '{}' is already taken", name);
+  }
+
+  StatusOr<StoredTensor> ReadSparse(const pb::SparseTensorProto& message) {
+    BITLATHE_ASSIGN(SparseTensor sparse, ReadSparseTensor(message));
+    if (sparse.type.byte_size() > limits_.max_folded_bytes - dense_bytes_) {
+      return PastLimit("the model's sparse tensors take more than {} bytes when dense (--max-folded-bytes)",
+                       limits_.max_folded_bytes);
+    }
+    dense_bytes_ += sparse.type.byte_size();
+    return sparse;
   }
 
   Status AddInitializer(const std::string& name, const StatusOr<StoredTensor>& tensor) {
@@ -151,7 +159,7 @@ class Reader {
     if (kind == "floats") return ListTensor(DType::kFloat32, message.floats());
     if (kind == "string") return AsText(message.s());
     if (kind == "tensor") return ReadTensor(message.t());
-    if (kind == "sparse") return ReadSparseTensor(message.sparse_tensor(), sparse_bytes_left_);
+    if (kind == "sparse") return ReadSparse(message.sparse_tensor());
     if (const std::optional<DType> dtype = FindElementType(ElementTypeCode(message))) return *dtype;
     return InvalidArgument("it names no element type");
   }
@@ -165,18 +173,19 @@ class Reader {
   }
 
   int64_t opset_;
-  int64_t sparse_bytes_left_ = kMaxSparseBytes;
+  ProgramLimits limits_;
+  int64_t dense_bytes_ = 0;
   std::set<std::string> defined_;
   Model model_;
 };
 
-Status CheckSize(const pb::GraphProto& graph) {
+Status CheckSize(const pb::GraphProto& graph, int64_t max_nodes) {
   int64_t parts = int64_t{graph.input_size()} + graph.output_size() + graph.initializer_size() +
                   graph.sparse_initializer_size();
   for (const pb::NodeProto& node : graph.node())
     parts += std::max({1, node.input_size(), node.output_size()});
-  if (parts <= kMaxNodes) return OkStatus();
-  return InvalidArgument("the model is past the limit of {} values and their uses", kMaxNodes);
+  if (parts <= max_nodes) return OkStatus();
+  return PastLimit("the model has more than {} values and uses of them (--max-nodes)", max_nodes);
 }
 
 }  // namespace
@@ -190,15 +199,28 @@ Tensor Dense(const StoredTensor& stored) {
   return dense;
 }
 
-StatusOr<Model> ReadModel(std::string_view bytes) {
-  pb::ModelProto message;
-  if (bytes.size() > std::numeric_limits<int>::max() ||
-      !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !message.has_graph()) {
-    return InvalidArgument("this is not a whole ONNX model in the binary format that onnx.save writes");
+StatusOr<Model> ReadModel(std::string_view bytes, const ProgramLimits& limits) {
+  if (bytes.size() > limits.max_bytes) {
+    return PastLimit(
+        "the model is past the limit of {} bytes (--max-program-bytes): pass large tensors as inputs",
+        limits.max_bytes);
   }
-  BITLATHE_TRY(CheckSize(message.graph()));
+  const std::optional<int64_t> overhead =
+      ParsingOverhead(bytes, *pb::ModelProto::descriptor(), limits.max_folded_bytes);
+  if (overhead > limits.max_folded_bytes) {
+    return PastLimit(
+        "the model's parts take more than {} bytes when read (--max-folded-bytes): store tensors as raw_data",
+        limits.max_folded_bytes);
+  }
+  pb::ModelProto message;
+  if (!overhead || !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+      !message.has_graph())
+    return InvalidArgument("this is not a whole ONNX model in the binary format that onnx.save writes");
+  BITLATHE_TRY(CheckSize(message.graph(), limits.max_nodes));
   BITLATHE_TRY(CheckSupport(message));
-  return Reader(OpsetOf(message)).Read(message.graph());
+  BITLATHE_ASSIGN(Model model, Reader(OpsetOf(message), limits).Read(message.graph()));
+  model.memory_bytes = std::ssize(bytes) + *overhead;
+  return model;
 }
 
 }  // namespace bitlathe::frontend::onnx

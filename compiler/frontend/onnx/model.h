@@ -47,8 +47,9 @@ struct Model {
   std::vector<OnnxPort> optional_inputs;  // Each has an initializer as its default.
   std::map<std::string, StoredTensor> initializers;
   std::vector<ModelNode> nodes;
+  int64_t memory_bytes = 0;  // Roughly.
 };
 
-StatusOr<Model> ReadModel(std::string_view bytes);
+StatusOr<Model> ReadModel(std::string_view bytes, const ProgramLimits& limits);
 
 }  // namespace bitlathe::frontend::onnx

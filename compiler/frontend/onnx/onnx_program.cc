@@ -25,7 +25,7 @@ Status CheckArgument(const OnnxPort& input, const TensorType& type) {
 // One specialisation of a model.
 class Lowering {
  public:
-  explicit Lowering(const Model& model) : model_(model) {}
+  Lowering(const Model& model, const ProgramLimits& limits) : model_(model), context_(limits) {}
 
   StatusOr<Specialization> Run(std::span<const Argument> arguments) && {
     BITLATHE_TRY(BindInputs(arguments));
@@ -89,7 +89,7 @@ class Lowering {
 
 class OnnxProgram : public Program {
  public:
-  explicit OnnxProgram(Model model) : model_(std::move(model)) {}
+  OnnxProgram(Model model, const ProgramLimits& limits) : model_(std::move(model)), limits_(limits) {}
 
   std::vector<std::string> input_names() const override {
     std::vector<std::string> names;
@@ -97,12 +97,15 @@ class OnnxProgram : public Program {
     return names;
   }
 
+  int64_t memory_bytes() const override { return model_.memory_bytes; }
+
   StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
-    return Lowering(model_).Run(arguments);
+    return Lowering(model_, limits_).Run(arguments);
   }
 
  private:
   Model model_;
+  ProgramLimits limits_;
 };
 
 }  // namespace
@@ -110,13 +113,13 @@ class OnnxProgram : public Program {
 
 namespace bitlathe {
 
-StatusOr<std::shared_ptr<const Program>> ReadOnnxModel(std::string_view model) {
-  BITLATHE_ASSIGN(frontend::onnx::Model read, frontend::onnx::ReadModel(model));
-  return std::make_shared<frontend::onnx::OnnxProgram>(std::move(read));
+StatusOr<std::shared_ptr<const Program>> ReadOnnxModel(std::string_view model, const ProgramLimits& limits) {
+  BITLATHE_ASSIGN(frontend::onnx::Model read, frontend::onnx::ReadModel(model, limits));
+  return std::make_shared<frontend::onnx::OnnxProgram>(std::move(read), limits);
 }
 
-StatusOr<OnnxInterface> DescribeOnnxModel(std::string_view model) {
-  BITLATHE_ASSIGN(frontend::onnx::Model read, frontend::onnx::ReadModel(model));
+StatusOr<OnnxInterface> DescribeOnnxModel(std::string_view model, const ProgramLimits& limits) {
+  BITLATHE_ASSIGN(frontend::onnx::Model read, frontend::onnx::ReadModel(model, limits));
   return std::move(read.interface);
 }
 

@@ -12,7 +12,8 @@
 namespace bitlathe {
 
 // A model that needs what Bitlathe lacks is refused with the whole list.
-StatusOr<std::shared_ptr<const Program>> ReadOnnxModel(std::string_view model);
+StatusOr<std::shared_ptr<const Program>> ReadOnnxModel(std::string_view model,
+                                                       const ProgramLimits& limits = {});
 
 // An input or output, as far as the model declares it.
 struct OnnxPort {
@@ -27,6 +28,6 @@ struct OnnxInterface {
 };
 
 // Refuses the same models as ReadOnnxModel.
-StatusOr<OnnxInterface> DescribeOnnxModel(std::string_view model);
+StatusOr<OnnxInterface> DescribeOnnxModel(std::string_view model, const ProgramLimits& limits = {});
 
 }  // namespace bitlathe

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <limits>
 
-#include "compiler/frontend/limits.h"
 #include "compiler/frontend/text/members.h"
 #include "compiler/frontend/text/operators.h"
 
@@ -22,7 +21,7 @@ Result Range(Context& context, const Values& arguments) {
   const auto& [start, stop, step] = bounds;
   if (step == 0) return InvalidArgument("the step of a range must not be 0");
   const Int length = (stop - start + step - sgn(step)) / step;
-  const int64_t count = std::clamp<Int>(length, 0, kMaxSteps + 1).get_si();
+  const int64_t count = std::clamp<Int>(length, 0, MaxOf(DType::kInt64)).get_si();
   BITLATHE_TRY(context.Spend(count));
   Values items;
   for (int64_t i = 0; i < count; ++i) items.emplace_back(Int(start + step * i));
@@ -291,7 +290,7 @@ struct Builtin {
   std::string_view keyword;  // The last argument may be passed by this name.
 };
 
-constexpr size_t kAny = kMaxSteps;
+constexpr size_t kAny = std::numeric_limits<size_t>::max();
 
 constexpr auto kBuiltins = std::to_array<Builtin>({
     {"abs", 1, 1, Absolute},

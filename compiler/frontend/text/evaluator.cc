@@ -130,8 +130,10 @@ StatusOr<Evaluator::Flow> Evaluator::ExecuteFor(const Statement& statement, Scop
 
 Status Evaluator::ExecuteAssignment(const Statement& statement, Scope& scope) {
   BITLATHE_ASSIGN(const Value value, Evaluate(*statement.expressions.back(), scope));
-  for (size_t i = 0; i + 1 < statement.expressions.size(); ++i)
+  for (size_t i = 0; i + 1 < statement.expressions.size(); ++i) {
+    if (i > 0) BITLATHE_TRY(context_.Spend());
     BITLATHE_TRY(Assign(*statement.expressions[i], value, scope));
+  }
   return OkStatus();
 }
 
@@ -368,7 +370,8 @@ StatusOr<Value> Evaluator::CallValue(const Value& function, Arguments arguments)
 
 StatusOr<Value> Evaluator::CallClosure(const Closure& closure, Arguments arguments) {
   const Statement& definition = *closure.definition;
-  BITLATHE_TRY(context_.Spend(std::ssize(definition.parameters)));
+  // Each keyword is looked for among all the parameters.
+  BITLATHE_TRY(context_.Spend(std::ssize(definition.parameters) * (1 + std::ssize(arguments.keywords) / 16)));
   std::vector<std::string_view> names;
   Values gathered;
   Values& positional = arguments.positional;

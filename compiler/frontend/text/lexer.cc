@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "compiler/frontend/cite.h"
 #include "compiler/frontend/limits.h"
 
 namespace bitlathe::frontend {
@@ -25,7 +26,8 @@ bool IsWordCharacter(char c) {
 
 class Lexer {
  public:
-  explicit Lexer(const Source& source) : source_(source), rest_(source.text()) {}
+  Lexer(const Source& source, int64_t max_tokens)
+      : source_(source), max_tokens_(max_tokens), rest_(source.text()) {}
 
   StatusOr<std::vector<Token>> Run() && {
     if (rest_.find('\0') != rest_.npos) {
@@ -85,6 +87,10 @@ class Lexer {
   }
 
   Status ReadToken() {
+    if (std::ssize(tokens_) >= max_tokens_) {
+      return PastLimit("{}: the text has more than {} tokens (--max-steps): pass large tables as inputs",
+                       source_.file_name(), max_tokens_);
+    }
     const char first = At(0);
     if (first == ' ' || first == '\t' || first == '\f' || first == '\n') {
       Skip(1);
@@ -147,6 +153,7 @@ class Lexer {
   }
 
   const Source& source_;
+  int64_t max_tokens_;
   std::string_view rest_;
   Position position_{1, 1};
   std::vector<int> indents_ = {0};
@@ -156,6 +163,8 @@ class Lexer {
 
 }  // namespace
 
-StatusOr<std::vector<Token>> Tokenize(const Source& source) { return Lexer(source).Run(); }
+StatusOr<std::vector<Token>> Tokenize(const Source& source, int64_t max_steps) {
+  return Lexer(source, max_steps).Run();
+}
 
 }  // namespace bitlathe::frontend

@@ -17,7 +17,7 @@ struct Token {
   Position position;
 };
 
-// The tokens point into `source`, and the last is kEnd.
-StatusOr<std::vector<Token>> Tokenize(const Source& source);
+// The tokens point into `source`, and the last is kEnd. There may be as many as a program has steps.
+StatusOr<std::vector<Token>> Tokenize(const Source& source, int64_t max_steps);
 
 }  // namespace bitlathe::frontend

@@ -10,6 +10,8 @@
 namespace bitlathe::frontend {
 
 StatusOr<Value> NumberLiteral(std::string_view token) {
+  if (token.size() > kMaxNumberBytes)
+    return InvalidArgument("this number is past the limit of {} bytes", kMaxNumberBytes);
   std::string digits = absl::AsciiStrToLower(std::string(token));
   std::erase(digits, '_');
   if (digits.ends_with('j')) return InvalidArgument("complex numbers are out of scope");

@@ -143,6 +143,7 @@ StatusOr<Value> Import(Context& context, std::string_view path) {
     for (std::string_view rest = path.substr(dot); !rest.empty();) {
       const std::string_view name = rest.substr(1, rest.find('.', 1) - 1);
       rest.remove_prefix(name.size() + 1);
+      BITLATHE_TRY(context.Spend());
       BITLATHE_ASSIGN(value, Attribute(context, value, name));
     }
     return value;

@@ -96,8 +96,9 @@ StatusOr<bool> IsIn(Context& context, const Value& item, const Value& container)
 
 StatusOr<Value> Repeated(Context& context, const Collection& sequence, const Value& count) {
   BITLATHE_ASSIGN(const int64_t given, ToInt64(context, count));
-  const int64_t times = sequence.items.empty() ? 0 : std::clamp<int64_t>(given, 0, kMaxSteps + 1);
-  BITLATHE_TRY(context.Spend(times * std::ssize(sequence.items)));
+  const int64_t times = sequence.items.empty() ? 0 : std::max<int64_t>(given, 0);
+  BITLATHE_TRY(
+      context.Spend(std::min<Int>(Int(times) * sequence.items.size(), MaxOf(DType::kInt64)).get_si()));
   Values items;
   for (int64_t i = 0; i < times; ++i) items.insert(items.end(), sequence.items.begin(), sequence.items.end());
   return context.Collect(sequence.kind, std::move(items));

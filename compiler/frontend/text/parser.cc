@@ -159,8 +159,12 @@ class StatementParser : public ExpressionParser {
   }
 
   std::string ParseDottedName() {
+    const Position start = Peek().position;
     std::string path(ExpectName());
     while (Accept(".")) path.append(".").append(ExpectName());
+    // Each name that is imported from a package gets a copy of its path.
+    if (path.size() > kMaxImportBytes)
+      Fail(start, fmt::format("this module's name is past the limit of {} bytes", kMaxImportBytes));
     return path;
   }
 
@@ -211,8 +215,8 @@ class StatementParser : public ExpressionParser {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Module>> ParseModule(const Source& source) {
-  BITLATHE_ASSIGN(std::vector<Token> tokens, Tokenize(source));
+StatusOr<std::unique_ptr<Module>> ParseModule(const Source& source, int64_t max_steps) {
+  BITLATHE_ASSIGN(std::vector<Token> tokens, Tokenize(source, max_steps));
   auto module = std::make_unique<Module>();
   StatementParser parser(source, std::move(tokens), *module);
   parser.ParseFile();

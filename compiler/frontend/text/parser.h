@@ -8,6 +8,6 @@
 namespace bitlathe::frontend {
 
 // The module points into `source`.
-StatusOr<std::unique_ptr<Module>> ParseModule(const Source& source);
+StatusOr<std::unique_ptr<Module>> ParseModule(const Source& source, int64_t max_steps);
 
 }  // namespace bitlathe::frontend

@@ -36,11 +36,11 @@ Source::Source(std::string_view text, std::string_view file_name) : file_name_(f
   if (!text_.ends_with('\n')) text_ += '\n';
 }
 
-Status Source::Refusal(Position position, std::string_view cause) const {
-  if (position.line == 0) return InvalidArgument("{}: {}", file_name_, cause);
+Status Source::Refusal(Position position, std::string_view cause, absl::StatusCode code) const {
+  if (position.line == 0) return {code, fmt::format("{}: {}", file_name_, cause)};
   const std::string excerpt = Excerpt(text_, position);
-  return InvalidArgument("{}:{}:{}: {}{}{}", file_name_, position.line, position.column, cause,
-                         excerpt.empty() ? "" : "\n    ", excerpt);
+  return {code, fmt::format("{}:{}:{}: {}{}{}", file_name_, position.line, position.column, cause,
+                            excerpt.empty() ? "" : "\n    ", excerpt)};
 }
 
 }  // namespace bitlathe::frontend

@@ -23,7 +23,8 @@ class Source {
   std::string_view file_name() const { return file_name_; }
 
   // "file:line:column: cause", and then the offending line.
-  Status Refusal(Position position, std::string_view cause) const;
+  Status Refusal(Position position, std::string_view cause,
+                 absl::StatusCode code = absl::StatusCode::kInvalidArgument) const;
 
  private:
   std::string text_;

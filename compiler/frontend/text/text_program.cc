@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/frontend/limits.h"
+#include "compiler/frontend/cite.h"
 #include "compiler/frontend/program.h"
 #include "compiler/frontend/text/evaluator.h"
 #include "compiler/frontend/text/parser.h"
@@ -28,7 +28,7 @@ Status Flatten(Context& context, const Values& items, int depth, Values& flat) {
 Status AddOutput(Context& context, std::string name, const Value& value) {
   BITLATHE_ASSIGN(const NodeId node, ToNode(context, value));
   context.graph.AddOutput(std::move(name), node);
-  return OkStatus();
+  return context.Spend();
 }
 
 Status AddOutputs(Context& context, const Value& result) {
@@ -56,10 +56,11 @@ Status AddOutputs(Context& context, const Value& result) {
 
 class TextProgram : public Program {
  public:
-  TextProgram(std::string_view text, std::string_view file_name) : source_(text, file_name) {}
+  TextProgram(std::string_view text, std::string_view file_name, const ProgramLimits& limits)
+      : source_(text, file_name), limits_(limits) {}
 
   Status Parse(std::string_view entry_point) {
-    BITLATHE_ASSIGN(module_, ParseModule(source_));
+    BITLATHE_ASSIGN(module_, ParseModule(source_, limits_.max_steps));
     std::string defined;
     for (const Statement* statement : module_->body) {
       if (statement->kind != Statement::kDef) continue;
@@ -81,14 +82,21 @@ class TextProgram : public Program {
     return names;
   }
 
+  // Twice each part of the tree covers the lists and strings that it owns.
+  int64_t memory_bytes() const override {
+    const size_t tree =
+        module_->expressions.size() * sizeof(Expression) + module_->statements.size() * sizeof(Statement);
+    return static_cast<int64_t>(2 * (source_.text().size() + tree) + source_.file_name().size());
+  }
+
   StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
-    Context context;
+    Context context(limits_);
     context.place = {source_.file_name(), entry_->position.line, entry_->position.column};
     if (Status status = Run(context, arguments); !status.ok()) {
       // A look-up that fails while a shape is computed has named its own place.
       const std::string cause(status.message());
       if (cause.starts_with(fmt::format("{}:", source_.file_name()))) return status;
-      return source_.Refusal({context.place.line, context.place.column}, cause);
+      return source_.Refusal({context.place.line, context.place.column}, cause, status.code());
     }
     return std::move(context).Finish();
   }
@@ -111,8 +119,8 @@ class TextProgram : public Program {
   }
 
   Status Run(Context& context, std::span<const Argument> arguments) const {
-    BITLATHE_TRY(CheckNames(arguments));
     BITLATHE_ASSIGN(const Values inputs, context.AddInputs(arguments));
+    BITLATHE_TRY(CheckNames(arguments));
     Arguments by_name;
     for (size_t i = 0; i < inputs.size(); ++i) by_name.keywords.emplace_back(arguments[i].name, inputs[i]);
 
@@ -125,6 +133,7 @@ class TextProgram : public Program {
   }
 
   Source source_;
+  ProgramLimits limits_;
   std::unique_ptr<Module> module_;
   const Statement* entry_ = nullptr;
 };
@@ -135,13 +144,19 @@ class TextProgram : public Program {
 namespace bitlathe {
 
 StatusOr<std::shared_ptr<const Program>> ParseProgramText(std::string_view text, std::string_view file_name,
-                                                          std::string_view entry_point) {
+                                                          std::string_view entry_point,
+                                                          const ProgramLimits& limits) {
   if (file_name.empty()) file_name = "<program>";
-  if (text.size() > frontend::kMaxTextBytes) {
-    return InvalidArgument("{}: the text is past the limit of {} bytes: pass large tables as inputs",
-                           file_name, frontend::kMaxTextBytes);
+  if (std::max(file_name.size(), entry_point.size()) > frontend::kMaxFileNameBytes) {
+    return InvalidArgument("the name of the file or of the entry point is past the limit of {} bytes",
+                           frontend::kMaxFileNameBytes);
   }
-  auto program = std::make_shared<frontend::TextProgram>(text, file_name);
+  if (text.size() > limits.max_bytes) {
+    return frontend::PastLimit(
+        "{}: the text is past the limit of {} bytes (--max-program-bytes): pass large tables as inputs",
+        file_name, limits.max_bytes);
+  }
+  auto program = std::make_shared<frontend::TextProgram>(text, file_name, limits);
   BITLATHE_TRY(program->Parse(entry_point));
   return program;
 }
