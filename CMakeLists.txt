@@ -17,6 +17,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # The interpreter must round after each float operation, as compiled kernels do.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+include(cmake/sanitizers.cmake)
 
 # Only its own package describes a current protobuf. Debian 12's has none, and takes CMake's module.
 set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
