@@ -54,6 +54,11 @@ Value* OpEmitter::FloatToInteger(Value* value, DType from, DType to) {
 Value* OpEmitter::WidenToFloat32(Value* bits, DType from) {
   llvm::Type* real = TypeLike(bits, DType::kFloat32);
   if (from == DType::kFloat16 && target_.converts_float16) {
+    // LLVM 19 crashes on widening a vector of one lane for AArch64.
+    if (bits->getType() == VectorType(from, 1)) {
+      Value* scalar = ir_.CreateBitCast(bits, ir_.getHalfTy());
+      return ir_.CreateBitCast(ir_.CreateFPExt(scalar, ir_.getFloatTy()), real);
+    }
     return ir_.CreateFPExt(ir_.CreateBitCast(bits, bits->getType()->getWithNewType(ir_.getHalfTy())), real);
   }
   Value* wide = ir_.CreateZExt(bits, TypeLike(bits, DType::kUint32));
