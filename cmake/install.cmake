@@ -7,8 +7,6 @@ add_custom_target(installable)
 add_dependencies(installable bitlathe bitlathe-server bitlathe_client_archive)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
-# The programs keep finding those of their libraries that lie outside the system's folders.
-set_target_properties(bitlathe bitlathe-server PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS bitlathe bitlathe-server)
 install(DIRECTORY proto/bitlathe proto/inference DESTINATION ${CMAKE_INSTALL_DATADIR}/bitlathe/proto)
 # Not among the documents, which slim images leave out.
