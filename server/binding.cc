@@ -55,14 +55,14 @@ StatusOr<Tensor> Binding::BindReference(const Message& message, bool writes) {
 
 StatusOr<Tensor> Binding::CopyInline(const v1::Tensor& message) {
   BITLATHE_ASSIGN(const TensorType type, wire::TypeOf(message));
-  const absl::Cord data = payloads_.Get(message.data());
+  const wire::Bytes& data = payloads_.Get(message.data());
   if (data.size() != type.byte_size()) {
     return InvalidArgument("{} takes {} bytes, but `data` has {}", ToString(type), type.byte_size(),
                            data.size());
   }
   // The one copy: gRPC delivers a message in pieces.
   BITLATHE_ASSIGN(Tensor tensor, resources_.engine.pool().Allocate(type));
-  wire::CopyOut(data, tensor.data());
+  data.CopyTo(tensor.data());
   return tensor;
 }
 

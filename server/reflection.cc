@@ -31,7 +31,7 @@ Status Describe(const FileDescriptor* file, Parcel<Response>& response) {
     next.CopyTo(&message);
     const std::string bytes = message.SerializeAsString();
     response.message.mutable_file_descriptor_response()->add_file_descriptor_proto(
-        response.payloads.Add(absl::Cord(bytes)));
+        response.payloads.Add(wire::Bytes(bytes)));
     for (int i = 0; i < next.dependency_count(); ++i) {
       if (seen.insert(next.dependency(i)).second) waiting.push_back(next.dependency(i));
     }

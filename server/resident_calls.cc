@@ -43,10 +43,10 @@ Status PutTensor(const Caller& caller, wire::Stream& stream) {
   BITLATHE_ASSIGN(const TensorType type, wire::TypeOf(first.message.tensor()));
   BITLATHE_ASSIGN(const std::shared_ptr<Resident> resident,
                   caller.resources.residents.Allocate(type, caller.owner, first.message.lifetime_seconds()));
-  absl::Cord data = first.payloads.Get(first.message.tensor().data());
+  wire::Bytes data = first.payloads.Get(first.message.tensor().data());
   data.Append(first.payloads.Get(first.message.chunk()));
   BITLATHE_TRY(stream.ReadChunks<v1::PutTensorRequest>(resident->tensor, std::move(data)));
-  if (absl::Cord more; stream.ReadBytes(&more)) {
+  if (wire::Bytes more; stream.ReadBytes(&more)) {
     return InvalidArgument("more data came than the {} bytes expected", type.byte_size());
   }
 

@@ -43,12 +43,12 @@ Status Ping(const Caller& /*caller*/, const Parcel<v1::PingRequest>& /*request*/
   return OkStatus();
 }
 
-absl::Cord Receive(const ByteBuffer& buffer, Resources& resources) {
+wire::Bytes Receive(const ByteBuffer& buffer, Resources& resources) {
   resources.bytes_received += static_cast<int64_t>(buffer.Length());
-  return wire::ToCord(buffer);
+  return wire::ToBytes(buffer);
 }
 
-ByteBuffer Send(const absl::Cord& bytes, Resources& resources) {
+ByteBuffer Send(const wire::Bytes& bytes, Resources& resources) {
   resources.bytes_sent += static_cast<int64_t>(bytes.size());
   return wire::ToByteBuffer(bytes);
 }
@@ -64,14 +64,14 @@ class ServerStream : public wire::Stream {
  public:
   ServerStream(GrpcStream* stream, Resources& resources) : stream_(stream), resources_(resources) {}
 
-  bool ReadBytes(absl::Cord* bytes) override {
+  bool ReadBytes(wire::Bytes* bytes) override {
     ByteBuffer buffer;
     if (!stream_->Read(&buffer)) return false;
     *bytes = Receive(buffer, resources_);
     return true;
   }
 
-  bool WriteBytes(const absl::Cord& bytes) override { return stream_->Write(Send(bytes, resources_)); }
+  bool WriteBytes(const wire::Bytes& bytes) override { return stream_->Write(Send(bytes, resources_)); }
 
  private:
   GrpcStream* stream_;
@@ -108,12 +108,12 @@ class Service : public grpc::Service {
 
   template <typename Request, typename Response>
   void Add(const char* name, Status (*handler)(const Caller&, const Parcel<Request>&, Parcel<Response>&)) {
-    AddUnary(name, [handler](const Caller& caller, const absl::Cord& bytes) -> StatusOr<absl::Cord> {
+    AddUnary(name, [handler](const Caller& caller, const wire::Bytes& bytes) -> StatusOr<wire::Bytes> {
       Parcel<Request> request;
       Parcel<Response> response;
-      BITLATHE_TRY(wire::Decode(bytes, &request.message, &request.payloads));
+      BITLATHE_TRY(wire::Decode(bytes, &request));
       BITLATHE_TRY(handler(caller, request, response));
-      return wire::Encode(response.message, response.payloads);
+      return wire::Encode(response);
     });
   }
 
@@ -136,14 +136,14 @@ class Service : public grpc::Service {
     const Access* guard;  // Null if anybody may call it.
   };
 
-  using UnaryHandler = std::function<StatusOr<absl::Cord>(const Caller&, const absl::Cord&)>;
+  using UnaryHandler = std::function<StatusOr<wire::Bytes>(const Caller&, const wire::Bytes&)>;
 
   void AddUnary(const char* name, const UnaryHandler& handler) {
     const auto serve = [this, method = Describe(name), handler](Service*, grpc::ServerContext* context,
                                                                 const ByteBuffer* request,
                                                                 ByteBuffer* response) {
       return Serve(method, *context, [&](const Caller& caller) -> Status {
-        BITLATHE_ASSIGN(const absl::Cord reply, handler(caller, Receive(*request, resources_)));
+        BITLATHE_ASSIGN(const wire::Bytes reply, handler(caller, Receive(*request, resources_)));
         if (reply.size() > INT32_MAX)
           return absl::OutOfRangeError("the reply is past protobuf's limit of 2 GiB");
         *response = Send(reply, resources_);

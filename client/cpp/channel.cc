@@ -40,14 +40,14 @@ class Channel::GrpcStreamingCall : public StreamingCall {
     Drain().IgnoreError();
   }
 
-  bool ReadBytes(absl::Cord* bytes) override {
+  bool ReadBytes(wire::Bytes* bytes) override {
     ByteBuffer buffer;
     if (status_ || !call_->Read(&buffer)) return false;
-    *bytes = wire::ToCord(buffer);
+    *bytes = wire::ToBytes(buffer);
     return true;
   }
 
-  bool WriteBytes(const absl::Cord& bytes) override { return call_->Write(wire::ToByteBuffer(bytes)); }
+  bool WriteBytes(const wire::Bytes& bytes) override { return call_->Write(wire::ToByteBuffer(bytes)); }
   void FinishWriting() override { call_->WritesDone(); }
   Status Finish() override { return status_ ? *status_ : Drain(); }
   void Cancel() override { context_.TryCancel(); }
@@ -88,7 +88,7 @@ std::unique_ptr<StreamingCall> Channel::Open(std::string_view method) const {
   return std::make_unique<GrpcStreamingCall>(*this, method);
 }
 
-StatusOr<absl::Cord> Channel::Exchange(std::string_view method, const absl::Cord& request) const {
+StatusOr<wire::Bytes> Channel::Exchange(std::string_view method, const wire::Bytes& request) const {
   if (request.size() > INT32_MAX) return InvalidArgument("the request is past protobuf's limit of 2 GiB");
   const std::string path = PathOf(method);
   grpc::ClientContext context;
@@ -98,7 +98,7 @@ StatusOr<absl::Cord> Channel::Exchange(std::string_view method, const absl::Cord
       grpc::internal::BlockingUnaryCall(channel_.get(), RpcMethod(path.c_str(), RpcMethod::NORMAL_RPC),
                                         &context, wire::ToByteBuffer(request), &reply);
   if (!status.ok()) return Explained(wire::FromGrpc(status));
-  return wire::ToCord(reply);
+  return wire::ToBytes(reply);
 }
 
 void Channel::Configure(grpc::ClientContext& context) const {

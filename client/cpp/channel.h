@@ -38,10 +38,9 @@ class Channel {
   // `method` is a name from service.proto, such as "Execute".
   template <typename Response, typename Request>
   StatusOr<wire::Parcel<Response>> Call(std::string_view method, const wire::Parcel<Request>& request) const {
-    BITLATHE_ASSIGN(const absl::Cord reply,
-                    Exchange(method, wire::Encode(request.message, request.payloads)));
+    BITLATHE_ASSIGN(const wire::Bytes reply, Exchange(method, wire::Encode(request)));
     wire::Parcel<Response> response;
-    BITLATHE_TRY(wire::Decode(reply, &response.message, &response.payloads));
+    BITLATHE_TRY(wire::Decode(reply, &response));
     return response;
   }
 
@@ -51,7 +50,7 @@ class Channel {
  private:
   class GrpcStreamingCall;
 
-  StatusOr<absl::Cord> Exchange(std::string_view method, const absl::Cord& request) const;
+  StatusOr<wire::Bytes> Exchange(std::string_view method, const wire::Bytes& request) const;
   void Configure(grpc::ClientContext& context) const;
   Status Explained(const Status& status) const;
 

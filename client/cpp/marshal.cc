@@ -89,14 +89,14 @@ Status MarshalInputs(Connection& connection, const Request& request, bool use_re
 
 // Copies an output that came in the reply or in chunks to `destination`, or else to a new tensor.
 StatusOr<Tensor> ReceiveData(Connection& connection, const TensorType& type, const Tensor* destination,
-                             const absl::Cord& data, wire::Stream* chunks,
+                             const wire::Bytes& data, wire::Stream* chunks,
                              const wire::ChunkObserver& observer) {
   const bool is_direct = destination != nullptr && destination->IsRowMajor();
   BITLATHE_ASSIGN(Tensor tensor, is_direct ? *destination : connection.pool.Allocate(type));
   if (chunks != nullptr) {
     BITLATHE_TRY(chunks->ReadChunks<v1::ExecuteStreamResponse>(tensor, {}, observer));
   } else if (data.size() == type.byte_size()) {
-    wire::CopyOut(data, tensor.data());
+    data.CopyTo(tensor.data());
   } else {
     return absl::DataLossError(fmt::format("the server sent {} bytes for {}", data.size(), ToString(type)));
   }

@@ -21,30 +21,25 @@ void KeepGrpcRunning() {
   std::call_once(once, grpc_init);
 }
 
-absl::Cord ToCord(const grpc::ByteBuffer& buffer) {
-  std::vector<grpc::Slice> slices;
-  absl::Cord bytes;
-  if (!buffer.Valid() || !buffer.Dump(&slices).ok()) return bytes;
-  for (const grpc::Slice& slice : slices) {
-    const absl::string_view piece(reinterpret_cast<const char*>(slice.begin()), slice.size());
-    if (piece.size() < kMinSharedBytes) {
-      bytes.Append(piece);
-    } else {
-      bytes.Append(absl::MakeCordFromExternal(piece, [slice] {}));
-    }
+Bytes ToBytes(const grpc::ByteBuffer& buffer) {
+  const auto slices = std::make_shared<std::vector<grpc::Slice>>();
+  Bytes bytes;
+  if (!buffer.Valid() || !buffer.Dump(slices.get()).ok()) return bytes;
+  for (const grpc::Slice& slice : *slices) {
+    bytes.Append({reinterpret_cast<const char*>(slice.begin()), slice.size()}, slices);
   }
   return bytes;
 }
 
-grpc::ByteBuffer ToByteBuffer(const absl::Cord& bytes) {
-  // The pieces belong to the cord's tree, which any copy of the cord keeps alive.
-  const auto release = [](void* holder) { delete static_cast<absl::Cord*>(holder); };
+grpc::ByteBuffer ToByteBuffer(const Bytes& bytes) {
+  using Owner = std::shared_ptr<const void>;
+  const auto release = [](void* owner) { delete static_cast<Owner*>(owner); };
   absl::InlinedVector<grpc::Slice, 4> slices;
-  for (const absl::string_view piece : bytes.Chunks()) {
-    if (piece.size() < kMinSharedBytes) {
-      slices.emplace_back(piece.data(), piece.size());
+  for (const auto& [view, owner] : bytes.pieces()) {
+    if (view.size() < kMinSharedBytes) {
+      slices.emplace_back(view.data(), view.size());
     } else {
-      slices.emplace_back(const_cast<char*>(piece.data()), piece.size(), +release, new absl::Cord(bytes));
+      slices.emplace_back(const_cast<char*>(view.data()), view.size(), +release, new Owner(owner));
     }
   }
   return {slices.data(), slices.size()};

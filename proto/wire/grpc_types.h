@@ -1,11 +1,10 @@
 // Bytes and statuses, to and from gRPC's types. No bytes are copied.
 #pragma once
 
-#include <absl/strings/cord.h>
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/status.h>
 
-#include "compiler/base/status.h"
+#include "proto/wire/bytes.h"
 
 namespace bitlathe::wire {
 
@@ -13,8 +12,8 @@ namespace bitlathe::wire {
 // up to ten seconds. This keeps it running until the process ends.
 void KeepGrpcRunning();
 
-absl::Cord ToCord(const grpc::ByteBuffer& buffer);
-grpc::ByteBuffer ToByteBuffer(const absl::Cord& bytes);
+Bytes ToBytes(const grpc::ByteBuffer& buffer);
+grpc::ByteBuffer ToByteBuffer(const Bytes& bytes);
 
 Status FromGrpc(const grpc::Status& status);
 grpc::Status ToGrpc(const Status& status);

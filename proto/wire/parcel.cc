@@ -1,171 +1,202 @@
 #include "proto/wire/parcel.h"
 
-#include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/message_lite.h>
 
 #include <array>
 #include <cstring>
-#include <optional>
 #include <utility>
 
-#include "bitlathe/v1/engine.pb.h"
+#include "proto/wire/field_reader.h"
 
 namespace bitlathe::wire {
 namespace {
 
-using google::protobuf::Descriptor;
-using google::protobuf::FieldDescriptor;
-
-enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
-constexpr int kMaxVarintBytes = 10;
-
 // Below this, a copy costs less than a reference.
-constexpr int64_t kMinLentBytes = 4096;
+constexpr size_t kMinSplicedBytes = 1024;
 
-class Reader {
+constexpr int kMaxDepth = 100;  // As in protobuf.
+
+// A parsed field's own object, with the allocator's overhead and its place in an array.
+constexpr int64_t kBytesForEachField = 256;
+constexpr int64_t kBytesForEachNumber = 32;
+// So a message of at most this size is not worth measuring.
+constexpr size_t kMaxUnmeasuredBytes = 512;
+
+// At least what the fields up to `end` take once they are parsed, or nothing if they are malformed.
+std::optional<int64_t> ParsedBytes(FieldReader& reader, uint64_t end, const Schema& schema, int depth) {
+  if (depth > kMaxDepth) return std::nullopt;
+  int64_t bytes = 0;
+  while (reader.position() < end) {
+    const std::optional<FieldReader::Field> field = reader.Next(end);
+    if (!field) return std::nullopt;
+    const Schema::Field kind = schema[field->number()];
+    bytes += field->is_delimited() ? kBytesForEachField : kBytesForEachNumber;
+    if (field->is_delimited() && kind.message != nullptr) {
+      const auto inner = ParsedBytes(reader, reader.position() + field->size, *kind.message, depth + 1);
+      if (!inner) return std::nullopt;
+      bytes += *inner;
+    } else {
+      if (!kind.is_payload) bytes += static_cast<int64_t>(field->size) * kind.expansion;
+      reader.Skip(field->size);
+    }
+  }
+  return bytes;
+}
+
+// An encoded message under construction: flat bytes, and large payloads to go between them.
+class Draft {
  public:
-  explicit Reader(const absl::Cord& bytes) : next_(bytes.char_begin()), size_(bytes.size()) {}
+  struct Mark {
+    size_t flat;
+    size_t splices;
+    size_t spliced;
+  };
 
-  uint64_t position() const { return position_; }
-  uint64_t remaining() const { return size_ - position_; }
+  Draft() { flat_.reserve(256); }
 
-  std::optional<uint64_t> Varint() {
-    uint64_t value = 0;
-    for (int i = 0; i < kMaxVarintBytes && remaining() > 0; ++i) {
-      const auto byte = static_cast<uint8_t>(*next_);
-      Skip(1);
-      value |= uint64_t{byte & 0x7FU} << (7 * i);
-      if (byte < 0x80) return value;
-    }
-    return std::nullopt;
+  void Copy(FieldReader& reader, uint64_t count) {
+    reader.Read(count, [&](std::string_view run, const auto&) { flat_ += run; });
   }
 
-  void Skip(uint64_t count) {
-    absl::Cord::Advance(&next_, count);
-    position_ += count;
+  void Append(std::string_view bytes) { flat_ += bytes; }
+
+  // `payload` must outlive the draft.
+  void Append(const Bytes& payload) {
+    if (payload.size() < kMinSplicedBytes) {
+      for (const Bytes::Piece& piece : payload.pieces()) flat_ += piece.view;
+    } else {
+      splices_.push_back({flat_.size(), &payload});
+      spliced_ += payload.size();
+    }
   }
 
-  // Reads up to a field's content, and gives the content's size.
-  std::optional<uint64_t> ContentSize(uint64_t tag) {
-    switch (tag & 7) {
-      case kVarint: return Varint() ? std::optional<uint64_t>(0) : std::nullopt;
-      case kFixed64: return 8;
-      case kDelimited: return Varint();
-      case kFixed32: return 4;
-      default: return std::nullopt;
+  Mark mark() const { return {flat_.size(), splices_.size(), spliced_}; }
+
+  // Makes everything since `start` the content of one field.
+  void Enclose(const Mark& start, uint64_t tag) {
+    using google::protobuf::io::CodedOutputStream;
+    std::array<uint8_t, 16> header{};
+    const uint64_t size = flat_.size() - start.flat + spliced_ - start.spliced;
+    const uint8_t* end = CodedOutputStream::WriteVarint64ToArray(
+        size, CodedOutputStream::WriteVarint64ToArray(tag, header.data()));
+    const size_t length = end - header.data();
+    flat_.insert(start.flat, reinterpret_cast<const char*>(header.data()), length);
+    for (size_t i = start.splices; i < splices_.size(); ++i) splices_[i].offset += length;
+  }
+
+  const std::string& flat() const { return flat_; }
+
+  Bytes Finish() && {
+    const auto owner = std::make_shared<const std::string>(std::move(flat_));
+    const std::string_view flat = *owner;
+    Bytes bytes;
+    size_t done = 0;
+    for (const auto& [offset, payload] : splices_) {
+      bytes.Append(flat.substr(done, offset - done), owner);
+      bytes.Append(*payload);
+      done = offset;
     }
+    bytes.Append(flat.substr(done), owner);
+    return bytes;
   }
 
  private:
-  absl::Cord::CharIterator next_;
-  uint64_t size_;
-  uint64_t position_ = 0;
+  struct Splice {
+    size_t offset;
+    const Bytes* payload;
+  };
+
+  std::string flat_;
+  absl::InlinedVector<Splice, 4> splices_;
+  size_t spliced_ = 0;
 };
 
-// Clang and GCC mangle Cord(std::string&&) differently, so it does not link with Debian's Abseil.
-absl::Cord Copied(absl::string_view bytes) { return absl::Cord(bytes); }
-
-void AppendVarint(absl::Cord& bytes, uint64_t value) {
-  std::array<uint8_t, kMaxVarintBytes> buffer{};
-  const uint8_t* end = google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(value, buffer.data());
-  bytes.Append(absl::string_view(reinterpret_cast<const char*>(buffer.data()), end - buffer.data()));
-}
-
-// Programs are hashed and kept, so they hold their own constants. Nothing else in the protocol nests
-// without limit, which bounds the recursion here and below.
-bool MayHoldPayload(const FieldDescriptor* field) {
-  if (field == nullptr) return false;
-  if (field->type() == FieldDescriptor::TYPE_BYTES) return true;
-  const Descriptor* type = field->message_type();
-  if (type == nullptr || type == v1::Program::descriptor()) return false;
-  for (int i = 0; i < type->field_count(); ++i) {
-    if (MayHoldPayload(type->field(i))) return true;
-  }
-  return false;
-}
-
-// The encoded message, with each `bytes` field's content replaced. There is none if it is malformed.
+// Copies the fields up to `end`, but has `replace` read each payload and draft what stands for it. False if
+// they are malformed. Messages that hold payloads do not nest in themselves, which bounds the recursion.
 template <typename Replace>
-std::optional<absl::Cord> Rewrite(const absl::Cord& bytes, const Descriptor* type, const Replace& replace) {
-  absl::Cord result;
-  uint64_t copied = 0;
-  for (Reader reader(bytes); reader.remaining() > 0;) {
-    const std::optional<uint64_t> tag = reader.Varint();
-    if (!tag || *tag > UINT32_MAX) return std::nullopt;
-    const uint64_t after_tag = reader.position();
-    const std::optional<uint64_t> size = reader.ContentSize(*tag);
-    if (!size || *size > reader.remaining()) return std::nullopt;
-    reader.Skip(*size);
-    if ((*tag & 7) != kDelimited || *size == 0) continue;
-    const FieldDescriptor* field = type->FindFieldByNumber(static_cast<int>(*tag >> 3));
-    if (!MayHoldPayload(field)) continue;
-
-    const absl::Cord content = bytes.Subcord(reader.position() - *size, *size);
-    std::optional<absl::Cord> replacement = field->message_type() != nullptr
-                                                ? Rewrite(content, field->message_type(), replace)
-                                                : replace(content);
-    if (!replacement) return std::nullopt;
-    result.Append(bytes.Subcord(copied, after_tag - copied));
-    AppendVarint(result, replacement->size());
-    result.Append(*std::move(replacement));
-    copied = reader.position();
+bool Rewrite(FieldReader& reader, uint64_t end, const Schema& schema, Draft& draft, const Replace& replace) {
+  FieldReader uncopied = reader;
+  while (reader.position() < end) {
+    const uint64_t start = reader.position();
+    const std::optional<FieldReader::Field> field = reader.Next(end);
+    if (!field) return false;
+    const Schema::Field kind = schema[field->number()];
+    if (!field->is_delimited() || field->size == 0 || !(kind.is_payload || kind.holds_payloads)) {
+      reader.Skip(field->size);
+      continue;
+    }
+    draft.Copy(uncopied, start - uncopied.position());
+    const Draft::Mark content = draft.mark();
+    if (kind.is_payload) {
+      replace(field->size);
+    } else if (!Rewrite(reader, reader.position() + field->size, *kind.message, draft, replace)) {
+      return false;
+    }
+    draft.Enclose(content, field->tag);
+    uncopied = reader;
   }
-  result.Append(bytes.Subcord(copied, bytes.size() - copied));
-  return result;
+  draft.Copy(uncopied, end - uncopied.position());
+  return true;
 }
 
 }  // namespace
 
-std::string Payloads::Add(absl::Cord bytes) {
-  const auto index = static_cast<uint32_t>(cords_.size());
-  cords_.push_back(std::move(bytes));
+std::string Payloads::Add(Bytes bytes) {
+  const auto index = static_cast<uint32_t>(all_.size());
+  total_bytes_ += static_cast<int64_t>(bytes.size());
+  all_.push_back(std::move(bytes));
   return {reinterpret_cast<const char*>(&index), sizeof index};
 }
 
-absl::Cord Payloads::Get(const std::string& ticket) const {
-  if (ticket.empty()) return {};
+const Bytes& Payloads::Get(std::string_view ticket) const {
+  static const Bytes kNone;
+  if (ticket.empty()) return kNone;
   uint32_t index = 0;
   BITLATHE_CHECK(ticket.size() == sizeof index);
   std::memcpy(&index, ticket.data(), sizeof index);
-  BITLATHE_CHECK(index < cords_.size());
-  return cords_[index];
+  BITLATHE_CHECK(index < all_.size());
+  return all_[index];
 }
 
-absl::Cord Encode(const google::protobuf::Message& message, const Payloads& payloads) {
-  const auto redeem = [&](const absl::Cord& ticket) { return payloads.Get(std::string(ticket)); };
-  std::optional<absl::Cord> bytes =
-      Rewrite(Copied(message.SerializeAsString()), message.GetDescriptor(), redeem);
-  if (!bytes) BITLATHE_UNREACHABLE();
-  return *std::move(bytes);
+Bytes EncodeMessage(const google::protobuf::MessageLite& message, const Schema& schema,
+                    const Payloads& payloads) {
+  const std::string ticketed = message.SerializeAsString();
+  const Bytes::Piece whole{ticketed};
+  FieldReader reader(&whole);
+  Draft draft;
+  const auto redeem = [&](uint64_t size) {
+    reader.Read(size, [&](std::string_view ticket, const auto&) { draft.Append(payloads.Get(ticket)); });
+  };
+  BITLATHE_CHECK(Rewrite(reader, ticketed.size(), schema, draft, redeem));
+  return std::move(draft).Finish();
 }
 
-Status Decode(const absl::Cord& bytes, google::protobuf::Message* message, Payloads* payloads) {
-  const auto set_aside = [&](const absl::Cord& content) { return Copied(payloads->Add(content)); };
-  if (std::optional<absl::Cord> rest = Rewrite(bytes, message->GetDescriptor(), set_aside)) {
-    const absl::string_view flat = rest->Flatten();
-    if (flat.size() <= INT32_MAX && message->ParseFromArray(flat.data(), static_cast<int>(flat.size()))) {
-      return OkStatus();
-    }
+StatusOr<std::shared_ptr<const void>> DecodeMessage(const Bytes& bytes, const Schema& schema,
+                                                    const ParsePermitter& permitter,
+                                                    google::protobuf::MessageLite* message,
+                                                    Payloads* payloads) {
+  const auto malformed = [&] {
+    return InvalidArgument("the message is not a valid {}", std::string(message->GetTypeName()));
+  };
+  FieldReader reader(bytes.pieces().data());
+  std::shared_ptr<const void> permit;
+  if (permitter && bytes.size() > kMaxUnmeasuredBytes) {
+    FieldReader surveyor = reader;
+    const std::optional<int64_t> parsed_bytes = ParsedBytes(surveyor, bytes.size(), schema, 0);
+    if (!parsed_bytes) return malformed();
+    BITLATHE_ASSIGN(permit, permitter(*parsed_bytes));
   }
-  return InvalidArgument("the message is not a valid {}", message->GetTypeName());
-}
-
-absl::Cord Lend(const std::byte* data, int64_t size, std::shared_ptr<const void> owner) {
-  const absl::string_view bytes(reinterpret_cast<const char*>(data), size);
-  if (owner == nullptr || size < kMinLentBytes) return absl::Cord(bytes);
-  return absl::MakeCordFromExternal(bytes, [owner = std::move(owner)] {});
-}
-
-absl::Cord Lend(const Tensor& row_major) {
-  BITLATHE_CHECK(row_major.IsRowMajor());
-  return Lend(row_major.data(), row_major.type().byte_size(), row_major.owner());
-}
-
-void CopyOut(const absl::Cord& bytes, std::byte* destination) {
-  for (const absl::string_view piece : bytes.Chunks()) {
-    std::memcpy(destination, piece.data(), piece.size());
-    destination += piece.size();
-  }
+  Draft draft;
+  const auto set_aside = [&](uint64_t size) {
+    Bytes payload;
+    reader.Read(size, [&](std::string_view run, const auto& owner) { payload.Append(run, owner); });
+    draft.Append(payloads->Add(std::move(payload)));
+  };
+  const bool is_valid = Rewrite(reader, bytes.size(), schema, draft, set_aside) &&
+                        draft.flat().size() <= INT32_MAX && message->ParseFromString(draft.flat());
+  if (!is_valid) return malformed();
+  return permit;
 }
 
 }  // namespace bitlathe::wire

@@ -5,14 +5,16 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
-#include <absl/strings/cord.h>
 
+#include <functional>
+#include <memory>
 #include <string>
 
-#include "compiler/base/tensor.h"
+#include "proto/wire/bytes.h"
+#include "proto/wire/schema.h"
 
 namespace google::protobuf {
-class Message;
+class MessageLite;
 }
 
 namespace bitlathe::wire {
@@ -20,28 +22,46 @@ namespace bitlathe::wire {
 class Payloads {
  public:
   // The ticket to put in the field.
-  std::string Add(absl::Cord bytes);
+  std::string Add(Bytes bytes);
 
   // Empty for a field that is not set.
-  absl::Cord Get(const std::string& ticket) const;
+  const Bytes& Get(std::string_view ticket) const;
+
+  int64_t total_bytes() const { return total_bytes_; }
 
  private:
-  absl::InlinedVector<absl::Cord, 4> cords_;
+  absl::InlinedVector<Bytes, 2> all_;
+  int64_t total_bytes_ = 0;
 };
 
 template <typename Message>
 struct Parcel {
   Message message;
   Payloads payloads;
+  std::shared_ptr<const void> permit;
 };
 
-absl::Cord Encode(const google::protobuf::Message& message, const Payloads& payloads);
-Status Decode(const absl::Cord& bytes, google::protobuf::Message* message, Payloads* payloads);
+// A parsed message can take a hundred times its encoded size. This is told how much at most, beforehand,
+// and may refuse. What it gives is held as long as the message.
+using ParsePermitter = std::function<StatusOr<std::shared_ptr<const void>>(int64_t bytes)>;
 
-// Refers to the memory, and holds `owner` until it has been sent. With no owner it has to copy.
-absl::Cord Lend(const std::byte* data, int64_t size, std::shared_ptr<const void> owner);
-absl::Cord Lend(const Tensor& row_major);
+Bytes EncodeMessage(const google::protobuf::MessageLite& message, const Schema& schema,
+                    const Payloads& payloads);
+StatusOr<std::shared_ptr<const void>> DecodeMessage(const Bytes& bytes, const Schema& schema,
+                                                    const ParsePermitter& permitter,
+                                                    google::protobuf::MessageLite* message,
+                                                    Payloads* payloads);
 
-void CopyOut(const absl::Cord& bytes, std::byte* destination);
+template <typename Message>
+Bytes Encode(const Parcel<Message>& parcel) {
+  return EncodeMessage(parcel.message, SchemaOf<Message>(), parcel.payloads);
+}
+
+template <typename Message>
+Status Decode(const Bytes& bytes, Parcel<Message>* parcel, const ParsePermitter& permitter = nullptr) {
+  BITLATHE_ASSIGN(parcel->permit,
+                  DecodeMessage(bytes, SchemaOf<Message>(), permitter, &parcel->message, &parcel->payloads));
+  return OkStatus();
+}
 
 }  // namespace bitlathe::wire

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <utility>
 
 #include "proto/wire/parcel.h"
 
@@ -21,23 +22,29 @@ using ChunkObserver = std::function<void(int64_t)>;
 // One thread may read while another writes.
 class Stream {
  public:
+  explicit Stream(ParsePermitter permitter = nullptr) : permitter_(std::move(permitter)) {}
   virtual ~Stream() = default;
 
   // False once the other end has finished or gone.
-  virtual bool ReadBytes(absl::Cord* bytes) = 0;
-  virtual bool WriteBytes(const absl::Cord& bytes) = 0;
+  virtual bool ReadBytes(Bytes* bytes) = 0;
+  virtual bool WriteBytes(const Bytes& bytes) = 0;
 
   // ABORTED at the end of the stream.
   template <typename Message>
   Status Read(Parcel<Message>* parcel) {
-    absl::Cord bytes;
+    Bytes bytes;
     if (!ReadBytes(&bytes)) return Ended();
-    return Decode(bytes, &parcel->message, &parcel->payloads);
+    return Parse(bytes, parcel);
+  }
+
+  template <typename Message>
+  Status Parse(const Bytes& bytes, Parcel<Message>* parcel) const {
+    return Decode(bytes, parcel, permitter_);
   }
 
   template <typename Message>
   Status Write(const Parcel<Message>& parcel) {
-    return WriteBytes(Encode(parcel.message, parcel.payloads)) ? OkStatus() : Ended();
+    return WriteBytes(Encode(parcel)) ? OkStatus() : Ended();
   }
 
   // Sends a row-major tensor's bytes, from `start` on, in the `chunk` fields of as many messages.
@@ -57,14 +64,14 @@ class Stream {
   // Fills a row-major tensor with `first`, and then with chunks. Unless it succeeds, part of the
   // tensor is left as it was.
   template <typename Message>
-  Status ReadChunks(const Tensor& tensor, absl::Cord first = {}, const ChunkObserver& observer = nullptr) {
+  Status ReadChunks(const Tensor& tensor, Bytes first = {}, const ChunkObserver& observer = nullptr) {
     const int64_t total = tensor.type().byte_size();
     int64_t filled = 0;
     is_out_of_step_ = true;
-    for (absl::Cord chunk = std::move(first);;) {
+    for (Bytes chunk = std::move(first);;) {
       const auto size = static_cast<int64_t>(chunk.size());
       if (size > total - filled) return InvalidArgument("more data came than the {} bytes expected", total);
-      CopyOut(chunk, tensor.data() + filled);
+      chunk.CopyTo(tensor.data() + filled);
       filled += size;
       if (observer && size > 0) observer(size);
       if (filled == total) break;
@@ -85,6 +92,7 @@ class Stream {
  private:
   static Status Ended() { return absl::AbortedError("the stream has ended"); }
 
+  ParsePermitter permitter_;
   bool is_out_of_step_ = false;
 };
 

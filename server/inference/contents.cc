@@ -32,13 +32,13 @@ StatusOr<Tensor> ReadField(const TensorType& type, const char* field,
 
 }  // namespace
 
-StatusOr<Tensor> ReadRawContents(const TensorType& type, const absl::Cord& bytes, BufferPool& pool) {
+StatusOr<Tensor> ReadRawContents(const TensorType& type, const wire::Bytes& bytes, BufferPool& pool) {
   if (std::cmp_not_equal(bytes.size(), type.byte_size())) {
     return InvalidArgument("it takes {} bytes, but its `raw_input_contents` has {}", type.byte_size(),
                            bytes.size());
   }
   BITLATHE_ASSIGN(Tensor tensor, pool.Allocate(type));
-  wire::CopyOut(bytes, tensor.data());
+  bytes.CopyTo(tensor.data());
   return tensor;
 }
 

@@ -1,16 +1,15 @@
 // An input's elements, from either of the protocol's two encodings.
 #pragma once
 
-#include <absl/strings/cord.h>
-
 #include "inference/service.pb.h"
+#include "proto/wire/bytes.h"
 #include "runtime/buffer_pool.h"
 #include "server/inference/datatypes.h"
 
 namespace bitlathe::inference {
 
 // `type` is valid. Nothing is allocated until the data is known to be of its size.
-StatusOr<Tensor> ReadRawContents(const TensorType& type, const absl::Cord& bytes, BufferPool& pool);
+StatusOr<Tensor> ReadRawContents(const TensorType& type, const wire::Bytes& bytes, BufferPool& pool);
 StatusOr<Tensor> ReadTypedContents(const TensorType& type, const pb::InferTensorContents& contents,
                                    BufferPool& pool);
 

@@ -86,13 +86,13 @@ Status ModelInfer(const Caller& caller, const Parcel<pb::ModelInferRequest>& req
 }
 
 Status ModelStreamInfer(const Caller& caller, wire::Stream& stream) {
-  for (absl::Cord bytes; stream.ReadBytes(&bytes);) {
+  for (wire::Bytes bytes; stream.ReadBytes(&bytes);) {
     caller.record.StartRequest();
     Parcel<pb::ModelStreamInferResponse> response;
     pb::ModelInferResponse& answer = *response.message.mutable_infer_response();
     const Status status = Guarded([&]() -> Status {
       Parcel<pb::ModelInferRequest> request;
-      BITLATHE_TRY(wire::Decode(std::exchange(bytes, {}), &request.message, &request.payloads));
+      BITLATHE_TRY(stream.Parse(std::exchange(bytes, {}), &request));
       return Answer(caller, request, answer, response.payloads);
     });
     caller.record.FinishRequest(status);

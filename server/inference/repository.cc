@@ -72,7 +72,7 @@ Status Repository::LoadUpload(const LoadRequest& request) {
   BITLATHE_TRY(check(bytes, options_.max_uploaded_bytes, "bytes"));
 
   for (const auto& [key, content] : request.files) {
-    BITLATHE_TRY(AddUploadedFile(request.name, key, std::string(content), upload.files));
+    BITLATHE_TRY(AddUploadedFile(request.name, key, content.ToString(), upload.files));
   }
   BITLATHE_TRY(Install(request.name, upload.files, request.json_config));
   uploads_[request.name] = std::move(upload);

@@ -1,8 +1,6 @@
 // The models that are served, by name.
 #pragma once
 
-#include <absl/strings/cord.h>
-
 #include <map>
 #include <memory>
 #include <mutex>
@@ -10,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/wire/bytes.h"
 #include "server/inference/model.h"
 #include "server/inference/options.h"
 
@@ -21,7 +20,7 @@ class Repository {
   struct LoadRequest {
     std::string name;
     std::optional<std::string> json_config;
-    std::map<std::string, absl::Cord> files;  // Under their keys.
+    std::map<std::string, wire::Bytes> files;  // Under their keys.
   };
 
   struct State {

@@ -14,7 +14,7 @@ namespace {
 v1::ExecuteRequest Example() {
   v1::ExecuteRequest request;
   request.mutable_program()->mutable_graph()->add_nodes()->mutable_constant()->set_data("constant");
-  for (const int size : {0, 3, 200}) {
+  for (const int size : {0, 3, 2000, 200}) {
     v1::Input* input = request.add_inputs();
     input->set_name("x");
     input->mutable_tensor()->add_shape(size);
@@ -28,10 +28,41 @@ v1::ExecuteRequest Example() {
 TEST(Parcel, IsOrdinaryProtobufOnTheWire) {
   const std::string bytes = Example().SerializeAsString();
   Parcel<v1::ExecuteRequest> parcel;
-  ASSERT_TRUE(Decode(absl::Cord(bytes), &parcel.message, &parcel.payloads).ok());
-  EXPECT_EQ(parcel.payloads.Get(parcel.message.inputs(1).tensor().data()), "ddd");
+  ASSERT_TRUE(Decode(Bytes(bytes), &parcel).ok());
+  EXPECT_EQ(parcel.payloads.Get(parcel.message.inputs(1).tensor().data()).ToString(), "ddd");
   EXPECT_EQ(parcel.message.program().graph().nodes(0).constant().data(), "constant");
-  EXPECT_EQ(Encode(parcel.message, parcel.payloads), bytes);
+  EXPECT_EQ(Encode(parcel).ToString(), bytes);
+}
+
+TEST(Parcel, IsReadWhereverItsPiecesAreCut) {
+  const std::string flat = Example().SerializeAsString();
+  for (const size_t length : {1, 2, 7, 1000}) {
+    Bytes bytes;
+    for (size_t start = 0; start < flat.size(); start += length)
+      bytes.Append(Bytes(flat.substr(start, length)));
+    Parcel<v1::ExecuteRequest> parcel;
+    ASSERT_TRUE(Decode(bytes, &parcel).ok());
+    EXPECT_EQ(Encode(parcel).ToString(), flat);
+  }
+}
+
+TEST(Parcel, AsksForItsParsedSizeFirst) {
+  v1::ExecuteRequest request;
+  for (int i = 0; i < 1000; ++i) {
+    request.mutable_program()->mutable_graph()->add_nodes()->mutable_constant();
+    request.add_inputs()->mutable_layout()->mutable_shape()->Resize(100, 0);
+  }
+  const Bytes bytes(request.SerializeAsString());
+  int64_t asked = 0;
+  const auto refuse = [&](int64_t parsed_bytes) {
+    asked = parsed_bytes;
+    return absl::ResourceExhaustedError("no room");
+  };
+  Parcel<v1::ExecuteRequest> parcel;
+  EXPECT_EQ(Decode(bytes, &parcel, refuse).message(), "no room");
+  EXPECT_EQ(parcel.message.inputs_size(), 0);
+  ASSERT_TRUE(Decode(bytes, &parcel).ok());
+  EXPECT_GE(asked, parcel.message.SpaceUsedLong());
 }
 
 TEST(Parcel, ATensorPassesThroughWithoutACopy) {
@@ -39,9 +70,9 @@ TEST(Parcel, ATensorPassesThroughWithoutACopy) {
   Parcel<v1::ExecuteRequest> sent;
   sent.message.add_inputs()->mutable_tensor()->set_data(sent.payloads.Add(Lend(tensor)));
   Parcel<v1::ExecuteRequest> received;
-  ASSERT_TRUE(Decode(Encode(sent.message, sent.payloads), &received.message, &received.payloads).ok());
-  const absl::Cord data = received.payloads.Get(received.message.inputs(0).tensor().data());
-  EXPECT_EQ(static_cast<const void*>(data.TryFlat().value_or("").data()), tensor.data());
+  ASSERT_TRUE(Decode(Encode(sent), &received).ok());
+  const Bytes& data = received.payloads.Get(received.message.inputs(0).tensor().data());
+  EXPECT_EQ(static_cast<const void*>(data.pieces()[0].view.data()), tensor.data());
 }
 
 TEST(Parcel, ReadsDamagedMessagesAsProtobufDoesOrRefusesThem) {
@@ -54,11 +85,11 @@ TEST(Parcel, ReadsDamagedMessagesAsProtobufDoesOrRefusesThem) {
     bytes[random() % 80] = static_cast<char>(random());
     if (trial % 4 == 0) bytes.resize(random() % bytes.size());
     Parcel<v1::ExecuteRequest> parcel;
-    if (!Decode(absl::Cord(bytes), &parcel.message, &parcel.payloads).ok()) continue;
+    if (!Decode(Bytes(bytes), &parcel).ok()) continue;
     ++accepted;
     v1::ExecuteRequest expected;
     ASSERT_TRUE(expected.ParseFromString(bytes));
-    ASSERT_EQ(Encode(parcel.message, parcel.payloads), expected.SerializeAsString());
+    ASSERT_EQ(Encode(parcel).ToString(), expected.SerializeAsString());
   }
   EXPECT_GT(accepted, 500);
 }
