@@ -23,10 +23,15 @@ StatusOr<Gate::Pass> TimedEntry(Gate& gate, int64_t amount, v1::Report* report) 
 
 Admission::Admission(const Limits& limits)
     : room_{limits.queue},
+      messages_(limits.max_message_bytes / 2, "bytes for parsed messages (--max-message-bytes)", &room_),
       inputs_(limits.max_in_flight_bytes / 2, "bytes for inputs (--max-in-flight-bytes)", &room_),
       planners_(limits.max_planners, "turns to plan a large program (--max-compilers)", &room_),
       results_(limits.max_in_flight_bytes / 2, "bytes for outputs and temporaries (--max-in-flight-bytes)",
                &room_) {}
+
+StatusOr<Gate::Pass> Admission::AdmitMessage(int64_t parsed_bytes) {
+  return parsed_bytes <= kUncountedBytes ? Gate::Pass() : messages_.Enter(parsed_bytes);
+}
 
 StatusOr<Gate::Pass> Admission::AdmitInputs(int64_t bytes, v1::Report* report) {
   return bytes <= kUncountedBytes ? Gate::Pass() : TimedEntry(inputs_, bytes, report);

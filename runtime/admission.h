@@ -17,6 +17,8 @@ class Report;
 class Admission {
  public:
   struct Limits {
+    // The transport receives into this much, and parsed messages may take half as much again.
+    int64_t max_message_bytes = int64_t{1} << 61;
     // Half is for inputs, and half for outputs and temporaries.
     int64_t max_in_flight_bytes = int64_t{1} << 61;
     // Calls that may be deep in parsing, simplifying or lowering at once.
@@ -25,6 +27,8 @@ class Admission {
   };
 
   explicit Admission(const Limits& limits);
+
+  StatusOr<Gate::Pass> AdmitMessage(int64_t parsed_bytes);
 
   StatusOr<Gate::Pass> AdmitInputs(int64_t bytes, v1::Report* report);
 
@@ -53,6 +57,7 @@ class Admission {
   Status TakeTurnIfLong(Turn& turn);
 
   WaitingRoom room_;
+  Gate messages_;
   Gate inputs_;
   Gate planners_;
   Gate results_;

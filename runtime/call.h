@@ -25,6 +25,8 @@ struct Call {
   v1::Options options;
   // Another process can write to the arguments' memory while the call runs.
   bool arguments_may_change = false;
+  // It will be prepared and not run, so the limits on running do not apply.
+  bool is_dry_run = false;
 
   // Where to write each output, in the program's order. A destination may have any strides and may
   // overlap anything. Run allocates those that are missing or have null data.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/base/checkpoint.h"
 #include "runtime/footprint.h"
 #include "runtime/prepared_program.h"
 
@@ -9,6 +10,7 @@ namespace bitlathe {
 namespace {
 
 bool CanComputeInto(const Tensor& destination, const Call& call) {
+  Checkpoint();
   const auto overlaps = [&](const Tensor& other) {
     return &other != &destination && other.data() != nullptr && MayOverlap(destination, other);
   };

@@ -20,13 +20,13 @@ constexpr size_t kMaxQueuedCompiles = 64;
 // Names that do not fit the program are left for the front end to refuse.
 void SortArguments(Call& call) {
   const std::vector<std::string>& names = call.program->input_names;
-  auto next = call.arguments.begin();
-  for (const std::string& name : names) {
-    const auto found = std::ranges::find(next, call.arguments.end(), name, &Argument::name);
-    if (found == call.arguments.end()) continue;
-    if (found != next) std::iter_swap(found, next);
-    ++next;
-  }
+  if (std::ranges::equal(call.arguments, names, {}, &Argument::name)) return;
+  absl::flat_hash_map<std::string_view, size_t> positions;
+  for (const std::string& name : names) positions.emplace(name, positions.size());
+  std::ranges::sort(call.arguments, {}, [&](const Argument& argument) {
+    const auto found = positions.find(argument.name);
+    return found != positions.end() ? found->second : positions.size();
+  });
 }
 
 }  // namespace
@@ -57,12 +57,14 @@ Status Engine::Prepare(Call& call) {
   return Guarded([&]() -> Status {
     SortArguments(call);
     BITLATHE_ASSIGN(call.prepared, admission_.Plan(&call.report, [&] { return plans_.Get(call); }));
-    BITLATHE_TRY(CheckOutputs(call));
+    BITLATHE_TRY(CheckDestinations(call));
+    if (call.is_dry_run) return OkStatus();
+    BITLATHE_TRY(CheckOutputBytes(call));
     return CheckWork(call);
   });
 }
 
-Status Engine::CheckOutputs(const Call& call) const {
+Status Engine::CheckDestinations(const Call& call) {
   const std::vector<OutputType>& types = call.output_types();
   if (call.outputs.size() > types.size()) {
     return InvalidArgument("there are {} destinations for {} outputs", call.outputs.size(), types.size());
@@ -73,14 +75,19 @@ Status Engine::CheckOutputs(const Call& call) const {
                              ToString(types[i].type), ToString(call.outputs[i].type()));
     }
   }
-  const Graph& graph = call.prepared->body().graph;
+  return OkStatus();
+}
+
+Status Engine::CheckOutputBytes(const Call& call) const {
   int64_t bytes = 0;
-  for (const Graph::Port& port : graph.outputs()) {
-    bytes += graph[port.node].type.byte_size();
+  for (size_t i = 0; const auto& [name, type] : call.output_types()) {
+    const size_t output = i++;
+    if (output < call.outputs.size() && call.outputs[output].data() != nullptr) continue;
+    bytes += type.byte_size();
     if (bytes <= options_.max_output_bytes) continue;
     return absl::ResourceExhaustedError(
         fmt::format("output '{}', {}, takes the outputs past the limit of {} bytes (--max-output-bytes)",
-                    port.name, ToString(graph[port.node].type), options_.max_output_bytes));
+                    name, ToString(type), options_.max_output_bytes));
   }
   return OkStatus();
 }

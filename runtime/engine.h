@@ -53,7 +53,7 @@ class Engine {
   const Options& options() const { return options_; }
   ProgramRegistry& programs() { return programs_; }
   BufferPool& pool() { return pool_; }
-  // Callers pass its gate for inputs, and the engine the others.
+  // Callers pass its gates for messages and inputs, and the engine the others.
   Admission& admission() { return admission_; }
 
   // As programs().Register, but a long program waits for its turn.
@@ -80,7 +80,8 @@ class Engine {
  private:
   explicit Engine(Options options);
 
-  Status CheckOutputs(const Call& call) const;
+  static Status CheckDestinations(const Call& call);
+  Status CheckOutputBytes(const Call& call) const;
   Status CheckWork(const Call& call) const;
   std::shared_ptr<const Plan> PlanOf(PreparedProgram& prepared, v1::Report* report);
   StatusOr<std::shared_ptr<const Executable>> Load(PreparedProgram& prepared, v1::Report* report);

@@ -53,7 +53,7 @@ Gate::Gate(int64_t capacity, std::string what, WaitingRoom* room)
 StatusOr<Gate::Pass> Gate::Enter(int64_t amount) {
   if (amount > state_->main.capacity) {
     return absl::ResourceExhaustedError(
-        fmt::format("the request needs {} of {}, and one may have {}", amount, what_, state_->main.capacity));
+        fmt::format("the request needs {} {}, and one may have {}", amount, what_, state_->main.capacity));
   }
   std::unique_lock lock(state_->mutex);
   Lane& lane = state_->LaneFor(amount);

@@ -32,7 +32,7 @@ class Gate {
   // Gives back its amount when the last copy goes, which may be after the gate.
   using Pass = std::shared_ptr<const void>;
 
-  // Messages call the amount `what`, as in "memory for inputs (--max-in-flight-bytes)".
+  // Messages call the amount `what`, as in "bytes for inputs (--max-in-flight-bytes)".
   Gate(int64_t capacity, std::string what, WaitingRoom* room);
 
   // Waits at checkpoints.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/base/checkpoint.h"
 #include "runtime/footprint.h"
 #include "runtime/prepared_program.h"
 #include "runtime/program_registry.h"
@@ -23,6 +24,7 @@ std::vector<Alias> FindAliases(const Call& call) {
   for (int output = 0; output < std::ssize(call.outputs); ++output) {
     const Tensor& destination = call.outputs[output];
     if (destination.data() == nullptr) continue;
+    Checkpoint();
     for (int input = 0; input < std::ssize(call.arguments); ++input) {
       const Tensor& value = call.arguments[input].value;
       if (value.data() == destination.data() && value.type() == destination.type() &&

@@ -6,6 +6,7 @@ find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # The standard health and reflection services' messages, from Debian's grpc-proto.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
@@ -23,14 +24,14 @@ target_link_libraries(bitlathe_grpc_messages PUBLIC protobuf::libprotobuf)
 target_include_directories(bitlathe_grpc_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(bitlathe_server
-  access.cc binding.cc call_record.cc execution.cc file_follower.cc health.cc library_logs.cc listen_address.cc
+  access.cc binding.cc call_record.cc call_table.cc execution.cc file_follower.cc grpc_service.cc health.cc inflate.cc library_logs.cc listen_address.cc
   logging.cc metrics.cc metrics_endpoint.cc process_usage.cc reflection.cc region_listener.cc region_table.cc
   resident_calls.cc resident_store.cc resources.cc server.cc service.cc tls_credentials.cc)
 target_compile_definitions(bitlathe_server PUBLIC BITLATHE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bitlathe_server
   PUBLIC bitlathe_runtime bitlathe_wire absl::synchronization spdlog::spdlog
   PRIVATE bitlathe_grpc_messages bitlathe_inference_protocol absl::time civetweb::civetweb-cpp civetweb::civetweb
-    nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::pull)
+    nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::pull ZLIB::ZLIB)
 if(gRPC_VERSION VERSION_LESS 1.65)
   set_source_files_properties(library_logs.cc PROPERTIES COMPILE_DEFINITIONS BITLATHE_HAS_GPR_LOG)
 endif()
@@ -40,6 +41,10 @@ if(TARGET absl::log_sink_registry)
 endif()
 add_subdirectory(inference)
 
-add_executable(bitlathe-server flags.cc main.cc)
-target_link_libraries(bitlathe-server PRIVATE bitlathe_server CLI11::CLI11)
-set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O1)  # CLI11 is slow to optimise, and runs once.
+add_library(bitlathe_machine machine.cc)
+target_link_libraries(bitlathe_machine PRIVATE absl::strings)
+
+add_executable(bitlathe-server flags.cc limit_flags.cc main.cc)
+target_link_libraries(bitlathe-server PRIVATE bitlathe_machine bitlathe_server bitlathe_worker CLI11::CLI11)
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(flags.cc limit_flags.cc PROPERTIES COMPILE_OPTIONS -O1)

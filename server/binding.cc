@@ -69,12 +69,6 @@ StatusOr<Tensor> Binding::CopyInline(const v1::Tensor& message) {
 StatusOr<Tensor> Binding::ReadChunked(int64_t size) {
   if (stream_ == nullptr) return InvalidArgument("only ExecuteStream takes chunks");
   if (size < 0) return InvalidArgument("`chunked_bytes` is negative");
-  if (size > resources_.max_input_bytes - chunked_bytes_) {
-    return absl::ResourceExhaustedError(
-        fmt::format("{} bytes take the inputs past the limit of {} (--max-input-bytes)", size,
-                    resources_.max_input_bytes));
-  }
-  chunked_bytes_ += size;
   BITLATHE_ASSIGN(Tensor bytes, resources_.engine.pool().Allocate({DType::kUint8, {size}}));
   BITLATHE_TRY(stream_->ReadChunks<v1::ExecuteStreamRequest>(bytes));
   return bytes;
@@ -93,6 +87,12 @@ StatusOr<Tensor> Binding::BindInput(const v1::Input& input) {
 }
 
 Status Binding::BindInputs(const Repeated<v1::Input>& inputs, Call& call) {
+  int64_t carried = payloads_.total_bytes();
+  for (const v1::Input& input : inputs) {
+    carried = std::min(carried + std::clamp<int64_t>(input.chunked_bytes(), 0, kMaxTensorBytes),
+                       2 * kMaxTensorBytes);
+  }
+  BITLATHE_ASSIGN(inputs_pass_, caller_.AdmitInputs(carried, &call.report));
   call.arguments.reserve(inputs.size());
   for (const v1::Input& input : inputs) {
     StatusOr<Tensor> value = BindInput(input);

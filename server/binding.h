@@ -20,8 +20,8 @@ StatusOr<Tensor> ApplyLayout(const Tensor& whole, const v1::Layout& layout);
 class Binding {
  public:
   // Chunked inputs are read from `stream`, and refused if it is null.
-  Binding(Resources& resources, const wire::Payloads& payloads, wire::Stream* stream = nullptr)
-      : resources_(resources), payloads_(payloads), stream_(stream) {}
+  Binding(const Caller& caller, const wire::Payloads& payloads, wire::Stream* stream = nullptr)
+      : caller_(caller), resources_(caller.resources), payloads_(payloads), stream_(stream) {}
   Binding(const Binding&) = delete;
   Binding& operator=(const Binding&) = delete;
   ~Binding();
@@ -48,10 +48,11 @@ class Binding {
   template <typename Message>
   StatusOr<Tensor> BindReference(const Message& message, bool writes);
 
+  const Caller& caller_;
   Resources& resources_;
   const wire::Payloads& payloads_;
   wire::Stream* stream_;
-  int64_t chunked_bytes_ = 0;
+  Gate::Pass inputs_pass_;
   std::vector<Use> uses_;
   bool is_locked_ = false;
 };

@@ -13,7 +13,7 @@ namespace {
 template <typename Request>
 Status FindProgram(Engine& engine, const Request& request, Call& call) {
   if (request.has_program()) {
-    BITLATHE_ASSIGN(call.program, engine.programs().Register(request.program(), &call.report));
+    BITLATHE_TRY(engine.Register(request.program(), call));
   } else if (request.has_program_id()) {
     BITLATHE_ASSIGN(call.program, engine.programs().Find(request.program_id(), &call.report));
   } else if (call.program != nullptr) {
@@ -46,7 +46,7 @@ class Execution {
     call_.program = std::exchange(program, nullptr);
     BITLATHE_TRY(FindProgram(engine_, request_, call_));
     program = call_.program;
-    Binding binding(caller_.resources, payloads, stream_);
+    Binding binding(caller_, payloads, stream_);
     BITLATHE_TRY(binding.BindInputs(request_.inputs(), call_));
     BITLATHE_TRY(binding.BindDestinations(request_.destinations(), call_));
     binding.Lock();
@@ -133,13 +133,13 @@ class Execution {
 Status RegisterProgram(const Caller& caller, const Parcel<v1::RegisterProgramRequest>& request,
                        Parcel<v1::RegisterProgramResponse>& response) {
   Engine& engine = caller.resources.engine;
-  Call call{.options = request.message.options()};
-  BITLATHE_ASSIGN(call.program, engine.programs().Register(request.message.program(), &call.report));
+  Call call{.options = request.message.options(), .is_dry_run = true};
+  BITLATHE_TRY(engine.Register(request.message.program(), call));
   response.message.set_program_id(call.program->id);
   for (const std::string& name : call.program->input_names) response.message.add_input_names(name);
 
   if (request.message.compile() || request.message.inputs_size() > 0 || call.program->input_names.empty()) {
-    Binding binding(caller.resources, request.payloads);
+    Binding binding(caller, request.payloads);
     BITLATHE_TRY(binding.BindInputs(request.message.inputs(), call));
     binding.Lock();
     BITLATHE_TRY(engine.Prepare(call));
@@ -165,8 +165,10 @@ Status ExecuteStream(const Caller& caller, wire::Stream& stream) {
   bool has_refused = false;
   while (true) {
     Parcel<v1::ExecuteStreamRequest> request;
+    caller.entry.StopClock();
     if (const Status read = stream.Read(&request); !read.ok())
       return absl::IsAborted(read) ? OkStatus() : read;
+    caller.entry.RestartClock();
     // A request can be refused while its chunks are still on their way.
     if (has_refused && request.message.has_chunk()) continue;
     if (!request.message.has_request()) return InvalidArgument("expected a `request`");
@@ -193,7 +195,7 @@ Status Explain(const Caller& caller, const Parcel<v1::ExplainRequest>& request,
   Engine& engine = caller.resources.engine;
   Call call{.options = request.message.options()};
   BITLATHE_TRY(FindProgram(engine, request.message, call));
-  Binding binding(caller.resources, request.payloads);
+  Binding binding(caller, request.payloads);
   BITLATHE_TRY(binding.BindInputs(request.message.inputs(), call));
   binding.Lock();
   BITLATHE_ASSIGN(*response.message.mutable_text(), engine.Explain(call, request.message.stage()));

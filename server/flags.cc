@@ -5,39 +5,13 @@
 #include <CLI/CLI.hpp>
 
 #include "proto/wire/flag_variables.h"
+#include "server/limit_flags.h"
 #include "server/listen_address.h"
 
 namespace bitlathe::server {
 namespace {
 
 constexpr int kExitUsage = 2;
-
-void AddLimits(CLI::App& app, ServerOptions& options) {
-  const auto add = [&](const std::string& flag, auto& value, const std::string& help) {
-    return app.add_option(flag, value, help)->group("Limits")->capture_default_str();
-  };
-  const auto add_size = [&](const std::string& flag, int64_t& value, const std::string& help) {
-    add(flag, value, help)
-        ->transform(CLI::AsSizeValue(false).description(""))
-        ->check(CLI::Range(int64_t{0}, kMaxTensorBytes).description(""))
-        ->type_name("BYTES");
-  };
-  const auto count = CLI::Range(1, INT32_MAX).description("");
-  add_size("--max-input-bytes", options.max_input_bytes, "Of one request's chunked inputs");
-  add_size("--max-output-bytes", options.engine.max_output_bytes, "Of one request's outputs");
-  add_size("--max-resident-bytes", options.residents.max_bytes, "Of all resident tensors");
-  add_size("--max-shared-bytes", options.max_shared_bytes, "Of all clients' shared memory; 0 turns it off");
-  add("--max-resident-seconds", options.residents.max_lifetime_seconds,
-      "The longest lifetime of a resident tensor")
-      ->check(CLI::Range(1e-3, 1e9).description(""));
-  add("--max-programs", options.engine.max_programs, "Programs remembered by id")->check(count);
-  add("--max-kernels", options.engine.native.max_cached_kernels, "Kernels kept loaded")->check(count);
-  add_size("--max-cache-bytes", options.engine.native.max_disk_bytes, "Of the files in --cache-dir");
-  add("--max-uploaded-files", options.models.max_uploaded_files,
-      "Of all uploaded models; 0 turns uploads off")
-      ->check(CLI::Range(0, INT32_MAX).description(""));
-  add_size("--max-uploaded-bytes", options.models.max_uploaded_bytes, "Of all uploaded models");
-}
 
 void AddAccess(CLI::App& app, AccessOptions& access) {
   const auto add_file = [&](const std::string& flag, std::string& path, const std::string& help) {
@@ -96,7 +70,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.add_option("--cache-dir", options.engine.native.cache_dir, "Keep compiled kernels in this folder");
   app.add_option("--models", options.models.folder,
                  "Serve this folder's models by the Open Inference Protocol");
-  app.add_option("--threads", options.engine.native.threads, "Threads for kernels; the default is all cores")
+  app.add_option("--threads", options.engine.native.threads,
+                 "Threads for kernels; the default is the cores that it may use")
       ->check(CLI::Range(0, 4096).description(""));
   app.add_option("--engine", engine, "What runs requests that do not choose")
       ->capture_default_str()
@@ -107,7 +82,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       ->check(CLI::Range(0.0, 1e6).description(""));
   AddAccess(app, options.access);
   AddMonitoring(app, flags);
-  AddLimits(app, options);
+  LimitFlags limits(app, options, WithinControlGroups(Host()));
   app.footer(
       "BYTES may have a unit, such as 512MiB.\n"
       "Each flag is also an environment variable, such as BITLATHE_CACHE_DIR for --cache-dir. The flag "
@@ -121,6 +96,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kExitUsage;
   }
+  limits.FillInDefaults();
   BITLATHE_CHECK(
       v1::EngineKind_Parse("ENGINE_KIND_" + absl::AsciiStrToUpper(engine), &options.engine.default_engine));
   return flags;

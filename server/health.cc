@@ -33,6 +33,7 @@ Status CheckHealth(const Caller& caller, const Parcel<HealthCheckRequest>& reque
 Status WatchHealth(const Caller& caller, wire::Stream& stream) {
   Parcel<HealthCheckRequest> request;
   BITLATHE_TRY(stream.Read(&request));
+  caller.entry.StopClock();
   Parcel<HealthCheckResponse> response;
   for (; !caller.has_gone(); std::this_thread::sleep_for(kWatchPeriod)) {
     const bool is_last = caller.resources.is_draining;

@@ -6,6 +6,7 @@
 
 #include "proto/wire/process_tuning.h"
 #include "runtime/guarded.h"
+#include "runtime/worker/worker_main.h"
 #include "server/flags.h"
 
 namespace bitlathe::server {
@@ -29,6 +30,8 @@ Status ServeUntilSignalled(const ServerOptions& options) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the server.
 
   BITLATHE_ASSIGN(const std::unique_ptr<Server> server, Server::Start(options));
+  spdlog::info("limits are set for {} threads and {} MiB", options.engine.native.threads,
+               options.memory_bytes >> 20);
   if (!options.metrics_listen.empty())
     spdlog::info("metrics on http://{}/metrics", server->metrics_address());
   for (const std::string& address : server->addresses()) spdlog::info("listening on {}", address);
@@ -39,6 +42,7 @@ Status ServeUntilSignalled(const ServerOptions& options) {
 }
 
 int Main(int argc, char** argv) {
+  if (const std::optional<int> exit_status = worker::ServeIfWorker(argc, argv)) return *exit_status;
   const std::variant<Flags, int> parsed = ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& flags = std::get<Flags>(parsed);

@@ -122,7 +122,7 @@ std::vector<MetricFamily> CollectMetrics(const Resources& resources) {
       {"bitlathe_calls_in_flight",
        "Calls and streams that are open",
        Gauge,
-       {Sample(static_cast<double>(resources.calls_in_flight))}},
+       {Sample(static_cast<double>(resources.calls.size()))}},
   };
   AddRequests(resources.metrics, families);
   AddRows(kStatsRows, resources.stats(), families);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/destinations.h"
 #include "server/binding.h"
 #include "server/handlers.h"
 
@@ -30,9 +31,13 @@ StatusOr<Tensor> PackedView(Resources& resources, const Tensor& whole, const v1:
                                                     ToString(view.type()),
                                                     resources.engine.options().max_output_bytes));
   }
-  BITLATHE_ASSIGN(Tensor packed, resources.engine.pool().Allocate(view.type()));
-  view.CopyTo(packed);
-  return packed;
+  std::vector<Tensor> packed = {Tensor(view.type(), nullptr, nullptr)};
+  v1::Report unused;
+  BITLATHE_ASSIGN(const Gate::Pass pass,
+                  resources.engine.admission().AdmitResults(MissingBytes(packed), &unused));
+  BITLATHE_TRY(AllocateMissing(packed, resources.engine.pool(), pass));
+  view.CopyTo(packed[0]);
+  return packed[0];
 }
 
 }  // namespace

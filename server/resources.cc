@@ -13,4 +13,13 @@ v1::Stats Resources::stats() const {
   return stats;
 }
 
+StatusOr<Gate::Pass> Caller::AdmitInputs(int64_t bytes, v1::Report* report) const {
+  if (bytes > resources.max_input_bytes) {
+    return absl::ResourceExhaustedError(
+        fmt::format("the inputs have {} bytes, past the limit of {} (--max-input-bytes)", bytes,
+                    resources.max_input_bytes));
+  }
+  return resources.engine.admission().AdmitInputs(BufferPool::BytesTakenBy(bytes), report);
+}
+
 }  // namespace bitlathe::server

@@ -8,6 +8,7 @@
 
 #include "runtime/engine.h"
 #include "server/call_record.h"
+#include "server/call_table.h"
 #include "server/inference/options.h"
 #include "server/region_table.h"
 #include "server/resident_store.h"
@@ -21,11 +22,11 @@ struct Resources {
   Engine& engine;
   ResidentStore residents;
   RegionTable regions;
-  int64_t max_input_bytes;  // Of one request's chunks.
+  CallTable calls;
+  int64_t max_input_bytes;  // That one request carries.
   std::string shared_memory_socket;
   std::shared_ptr<inference::Repository> models;
   std::atomic<bool> is_draining = false;
-  std::atomic<int64_t> calls_in_flight = 0;
   std::atomic<int64_t> bytes_received = 0;
   std::atomic<int64_t> bytes_sent = 0;
   RequestMetrics metrics;
@@ -33,8 +34,12 @@ struct Resources {
 
 // One call's view of the server.
 struct Caller {
+  // Waits until there is room for the inputs that a request carries.
+  StatusOr<Gate::Pass> AdmitInputs(int64_t bytes, v1::Report* report) const;
+
   Resources& resources;
   CallRecord& record;
+  CallTable::Entry& entry;
   std::function<bool()> has_gone;
   std::string owner;
 };

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <grpc/grpc.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -76,6 +77,7 @@ Server::Server() : parts_(std::make_unique<Parts>()) {}
 
 StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   options.engine.on_compile_failure = [](const Status& failure) {
+    if (absl::IsUnavailable(failure)) return;  // The server is stopping.
     spdlog::error("a compile failed, so the interpreter will answer: {}", failure.ToString());
   };
   BITLATHE_TRY(CheckAddresses(options));
@@ -84,7 +86,8 @@ StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   BITLATHE_ASSIGN(parts.access, Access::Load(options.access));
   BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
   parts.resources.reset(new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool()),
-                                      RegionTable(options.max_shared_bytes), options.max_input_bytes});
+                                      RegionTable(options.max_shared_bytes), CallTable(options.calls),
+                                      options.max_input_bytes});
   parts.resources->models = std::make_shared<inference::Repository>(options.models, parts.engine->programs());
   BITLATHE_TRY(wire::WithContext(parts.resources->models->LoadFolder(), options.models.folder));
   parts.services = MakeServices(*parts.resources, *parts.access);
@@ -122,6 +125,9 @@ Status Server::Listen() {
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server would share the traffic.
   builder.SetMaxReceiveMessageSize(INT32_MAX);
+  // gRPC receives a whole message before a handler can refuse it, so only gRPC can bound those bytes.
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(parts_->options.engine.admission.max_message_bytes));
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);  // See inflate.h.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
   for (const auto& service : parts_->services) builder.RegisterService(service.get());
   std::vector<std::string>& addresses = parts_->options.listen;
@@ -162,7 +168,8 @@ Server::~Server() {
   // Shutdown also waits for idle clients to hang up, which they do only when they next make a call.
   for (int quiet_periods = 0; quiet_periods < 2;) {
     std::this_thread::sleep_for(kDrainPeriod);
-    quiet_periods = parts_->resources->calls_in_flight == 0 ? quiet_periods + 1 : 0;
+    quiet_periods = parts_->resources->calls.size() == 0 ? quiet_periods + 1 : 0;
+    if (quiet_periods > 1 || std::chrono::system_clock::now() > deadline) parts_->engine->StopCompiling();
   }
   grpc_server_cancel_all_calls(parts_->grpc->c_server());
 }

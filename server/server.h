@@ -8,6 +8,7 @@
 
 #include "runtime/engine.h"
 #include "server/access.h"
+#include "server/call_table.h"
 #include "server/inference/options.h"
 #include "server/resident_store.h"
 
@@ -18,8 +19,10 @@ struct ServerOptions {
   std::string metrics_listen;  // Empty for no metrics.
   AccessOptions access;
   Engine::Options engine;
+  CallTable::Limits calls;
   ResidentStore::Limits residents;
   inference::RepositoryOptions models;
+  int64_t memory_bytes = 0;  // What the other limits were scaled to.
   int64_t max_input_bytes = int64_t{16} << 30;
   int64_t max_shared_bytes = int64_t{64} << 30;  // 0 turns shared memory off.
   double drain_seconds = 10;

@@ -8,7 +8,7 @@
 
 namespace bitlathe {
 
-// Thrown by Checkpoint.
+// Ends a call from deep within it.
 struct Interrupted {
   Status status;
 };

@@ -31,6 +31,13 @@ Bytes ToBytes(const grpc::ByteBuffer& buffer) {
   return bytes;
 }
 
+// The class is one pointer to the C type, as gRPC itself asserts, and has no accessor for this.
+bool IsCompressed(const grpc::ByteBuffer& buffer) {
+  static_assert(std::is_standard_layout_v<grpc::ByteBuffer>);
+  const auto* raw = reinterpret_cast<grpc_byte_buffer* const&>(buffer);
+  return raw != nullptr && raw->data.raw.compression != GRPC_COMPRESS_NONE;
+}
+
 grpc::ByteBuffer ToByteBuffer(const Bytes& bytes) {
   using Owner = std::shared_ptr<const void>;
   const auto release = [](void* owner) { delete static_cast<Owner*>(owner); };

@@ -13,6 +13,7 @@ namespace bitlathe::wire {
 void KeepGrpcRunning();
 
 Bytes ToBytes(const grpc::ByteBuffer& buffer);
+bool IsCompressed(const grpc::ByteBuffer& buffer);
 grpc::ByteBuffer ToByteBuffer(const Bytes& bytes);
 
 Status FromGrpc(const grpc::Status& status);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "proto/parsed_size.h"
 #include "proto/wire/field_reader.h"
 
 namespace bitlathe::wire {
@@ -15,34 +16,11 @@ namespace {
 // Below this, a copy costs less than a reference.
 constexpr size_t kMinSplicedBytes = 1024;
 
-constexpr int kMaxDepth = 100;  // As in protobuf.
+// A message of at most this size, without its payloads, is not worth measuring.
+constexpr size_t kMaxUnmeasuredBytes = 256;
 
-// A parsed field's own object, with the allocator's overhead and its place in an array.
-constexpr int64_t kBytesForEachField = 256;
-constexpr int64_t kBytesForEachNumber = 32;
-// So a message of at most this size is not worth measuring.
-constexpr size_t kMaxUnmeasuredBytes = 512;
-
-// At least what the fields up to `end` take once they are parsed, or nothing if they are malformed.
-std::optional<int64_t> ParsedBytes(FieldReader& reader, uint64_t end, const Schema& schema, int depth) {
-  if (depth > kMaxDepth) return std::nullopt;
-  int64_t bytes = 0;
-  while (reader.position() < end) {
-    const std::optional<FieldReader::Field> field = reader.Next(end);
-    if (!field) return std::nullopt;
-    const Schema::Field kind = schema[field->number()];
-    bytes += field->is_delimited() ? kBytesForEachField : kBytesForEachNumber;
-    if (field->is_delimited() && kind.message != nullptr) {
-      const auto inner = ParsedBytes(reader, reader.position() + field->size, *kind.message, depth + 1);
-      if (!inner) return std::nullopt;
-      bytes += *inner;
-    } else {
-      if (!kind.is_payload) bytes += static_cast<int64_t>(field->size) * kind.expansion;
-      reader.Skip(field->size);
-    }
-  }
-  return bytes;
-}
+// Payloads are set aside before the message is measured, and each takes about a hundred bytes.
+constexpr int kMaxPayloads = 1 << 16;
 
 // An encoded message under construction: flat bytes, and large payloads to go between them.
 class Draft {
@@ -113,7 +91,7 @@ class Draft {
 };
 
 // Copies the fields up to `end`, but has `replace` read each payload and draft what stands for it. False if
-// they are malformed. Messages that hold payloads do not nest in themselves, which bounds the recursion.
+// they are malformed or it fails. Only a Program nests in itself, which bounds the recursion.
 template <typename Replace>
 bool Rewrite(FieldReader& reader, uint64_t end, const Schema& schema, Draft& draft, const Replace& replace) {
   FieldReader uncopied = reader;
@@ -122,15 +100,15 @@ bool Rewrite(FieldReader& reader, uint64_t end, const Schema& schema, Draft& dra
     const std::optional<FieldReader::Field> field = reader.Next(end);
     if (!field) return false;
     const Schema::Field kind = schema[field->number()];
-    if (!field->is_delimited() || field->size == 0 || !(kind.is_payload || kind.holds_payloads)) {
+    if (!field->is_delimited() || field->size == 0 || !(kind.is_payload || kind.message != nullptr)) {
       reader.Skip(field->size);
       continue;
     }
     draft.Copy(uncopied, start - uncopied.position());
     const Draft::Mark content = draft.mark();
-    if (kind.is_payload) {
-      replace(field->size);
-    } else if (!Rewrite(reader, reader.position() + field->size, *kind.message, draft, replace)) {
+    const uint64_t content_end = reader.position() + field->size;
+    if (!(kind.is_payload ? replace(field->size)
+                          : Rewrite(reader, content_end, *kind.message, draft, replace))) {
       return false;
     }
     draft.Enclose(content, field->tag);
@@ -167,6 +145,7 @@ Bytes EncodeMessage(const google::protobuf::MessageLite& message, const Schema& 
   Draft draft;
   const auto redeem = [&](uint64_t size) {
     reader.Read(size, [&](std::string_view ticket, const auto&) { draft.Append(payloads.Get(ticket)); });
+    return true;
   };
   BITLATHE_CHECK(Rewrite(reader, ticketed.size(), schema, draft, redeem));
   return std::move(draft).Finish();
@@ -180,22 +159,25 @@ StatusOr<std::shared_ptr<const void>> DecodeMessage(const Bytes& bytes, const Sc
     return InvalidArgument("the message is not a valid {}", std::string(message->GetTypeName()));
   };
   FieldReader reader(bytes.pieces().data());
-  std::shared_ptr<const void> permit;
-  if (permitter && bytes.size() > kMaxUnmeasuredBytes) {
-    FieldReader surveyor = reader;
-    const std::optional<int64_t> parsed_bytes = ParsedBytes(surveyor, bytes.size(), schema, 0);
-    if (!parsed_bytes) return malformed();
-    BITLATHE_ASSIGN(permit, permitter(*parsed_bytes));
-  }
   Draft draft;
+  int count = 0;
   const auto set_aside = [&](uint64_t size) {
     Bytes payload;
     reader.Read(size, [&](std::string_view run, const auto& owner) { payload.Append(run, owner); });
-    draft.Append(payloads->Add(std::move(payload)));
+    if (++count <= kMaxPayloads) draft.Append(payloads->Add(std::move(payload)));
+    return count <= kMaxPayloads;
   };
-  const bool is_valid = Rewrite(reader, bytes.size(), schema, draft, set_aside) &&
-                        draft.flat().size() <= INT32_MAX && message->ParseFromString(draft.flat());
-  if (!is_valid) return malformed();
+  if (!Rewrite(reader, bytes.size(), schema, draft, set_aside) || draft.flat().size() > INT32_MAX) {
+    if (count <= kMaxPayloads) return malformed();
+    return absl::ResourceExhaustedError(fmt::format("a message may carry {} tensors or files", kMaxPayloads));
+  }
+  std::shared_ptr<const void> permit;
+  if (permitter && draft.flat().size() > kMaxUnmeasuredBytes) {
+    const std::optional<int64_t> overhead = ParsingOverhead(draft.flat(), *schema.type, kMaxTensorBytes);
+    if (!overhead) return malformed();
+    BITLATHE_ASSIGN(permit, permitter(*overhead + std::ssize(draft.flat())));
+  }
+  if (!message->ParseFromString(draft.flat())) return malformed();
   return permit;
 }
 

@@ -1,4 +1,4 @@
-// What it takes to walk an encoded message, worked out once from its descriptor.
+// Where the payloads of a type of message are, worked out once from its descriptor.
 #pragma once
 
 #include <cstdint>
@@ -12,16 +12,14 @@ namespace bitlathe::wire {
 
 struct Schema {
   struct Field {
-    const Schema* message = nullptr;
     bool is_payload = false;
-    bool holds_payloads = false;  // Somewhere within its message.
-    // The most bytes in memory for each one of its content on the wire, if it is not a message.
-    int expansion = 2;
+    const Schema* message = nullptr;  // Only if there may be payloads within it.
   };
 
   Field operator[](uint64_t number) const { return number < fields.size() ? fields[number] : Field(); }
 
-  std::vector<Field> fields;  // By number.
+  const google::protobuf::Descriptor* type;
+  std::vector<Field> fields;  // By number, up to the last that is or holds a payload.
 };
 
 // Every `bytes` field is a payload, except in a Program: those are hashed and kept, so they hold their own.

@@ -86,7 +86,9 @@ Status ModelInfer(const Caller& caller, const Parcel<pb::ModelInferRequest>& req
 }
 
 Status ModelStreamInfer(const Caller& caller, wire::Stream& stream) {
-  for (wire::Bytes bytes; stream.ReadBytes(&bytes);) {
+  caller.entry.StopClock();
+  for (wire::Bytes bytes; stream.ReadBytes(&bytes); caller.entry.StopClock()) {
+    caller.entry.RestartClock();
     caller.record.StartRequest();
     Parcel<pb::ModelStreamInferResponse> response;
     pb::ModelInferResponse& answer = *response.message.mutable_infer_response();

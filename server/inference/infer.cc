@@ -32,7 +32,10 @@ class Inference {
   int64_t batch_size() const { return batch_size_.value_or(1); }
   const v1::Report& report() const { return call_.report; }
 
-  Status ReadInputs() {
+  Status ReadInputs(const server::Caller& caller) {
+    // No typed element is smaller in the message than in a tensor.
+    const int64_t typed_bytes = is_raw() ? 0 : static_cast<int64_t>(request_.SpaceUsedLong());
+    BITLATHE_ASSIGN(inputs_pass_, caller.AdmitInputs(payloads_.total_bytes() + typed_bytes, &call_.report));
     for (const auto& input : request_.inputs()) {
       if (input.parameters().contains(kSharedMemoryParameter)) return SharedMemoryIsNotServed();
     }
@@ -155,6 +158,7 @@ class Inference {
   const Signature& signature_;
   const pb::ModelInferRequest& request_;
   const wire::Payloads& payloads_;
+  Gate::Pass inputs_pass_;
   Call call_;
   std::set<std::string_view> input_names_;
   std::optional<int64_t> batch_size_;
@@ -169,7 +173,7 @@ Status Infer(const server::Caller& caller, const Model& model,
   Stopwatch stopwatch;
   Statistics::Phases phases;
   Inference inference(caller.resources.engine, model, request);
-  Status status = inference.ReadInputs();
+  Status status = inference.ReadInputs(caller);
   phases.input = stopwatch.Lap();
   if (status.ok()) status = inference.Run();
   phases.infer = stopwatch.Lap();

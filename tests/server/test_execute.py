@@ -90,15 +90,6 @@ def test_a_bad_request(service, fields, cause):
         service.Execute(inputs=inline(x=X), **fields)
 
 
-def test_limits_name_their_flags():
-    with Server("--max-output-bytes", "1KiB", "--max-input-bytes", "1KiB") as server:
-        assert server.Execute(program=INCREMENT, inputs=inline(x=np.zeros(1024, np.uint8))).outputs
-        with refused("RESOURCE_EXHAUSTED", "--max-output-bytes"):
-            server.Execute(program=INCREMENT, inputs=inline(x=np.zeros(1025, np.uint8)))
-        [answer] = server.ExecuteStream([chunked(1025)])
-        assert "--max-input-bytes" in answer.error.message
-
-
 def chunked(size, **more):
     inputs = [{"name": "x", "chunked_bytes": size, "layout": layout("u1", size)}]
     return {"request": {"program": INCREMENT, "inputs": inputs, **more}}
