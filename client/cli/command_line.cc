@@ -2,12 +2,16 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdlib>
 
 #include "client/cli/file.h"
+#include "proto/wire/flag_variables.h"
 
 namespace bitlathe::cli {
 namespace {
+
+// The flags in these groups are also environment variables.
+constexpr const char* kServerGroup = "Server (or as variables, such as BITLATHE_SERVER)";
+constexpr const char* kLocalGroup = "Without a server (or as variables, such as BITLATHE_THREADS)";
 
 constexpr const char* kValueHelp = R"(A VALUE is one of:
   frame.npy, arrays.npz[:NAME]     a NumPy file
@@ -27,13 +31,26 @@ void AddChoice(CLI::App& app, const std::string& flag, Enum& value, const std::v
 }
 
 void AddServerOptions(CLI::App& app, CommandLine& line) {
-  const std::string group = "Server";
-  app.add_option("--server", line.server, "HOST:PORT or unix:PATH; the default is $BITLATHE_SERVER")
-      ->group(group);
-  app.add_option("--timeout", line.timeout_seconds, "Seconds to wait for each call")
-      ->check(CLI::Range(0.0, 1e9).description(""))
-      ->group(group);
-  app.add_flag("--progress", line.progress, "Show large transfers even when not at a terminal")->group(group);
+  const auto add = [&](const std::string& flag, auto& value, const std::string& help) {
+    return app.add_option(flag, value, help)->group(kServerGroup);
+  };
+  const auto add_file = [&](const std::string& flag, std::string& path, const std::string& help) {
+    add(flag, path, help)->type_name("FILE")->check(wire::CheckNotEmpty);
+  };
+  add("--server", line.server, "HOST:PORT, unix:PATH or dns:///HOST:PORT");
+  add("--timeout", line.timeout_seconds, "Seconds to wait for each call, with its retries")
+      ->check(CLI::Range(0.0, 1e9).description(""));
+  add("--retries", line.retries, "How often to repeat a call that is cut off or finds the server busy")
+      ->check(CLI::Range(0, INT32_MAX).description(""));
+  app.add_flag("--tls", line.has_tls, "Use TLS; the next four imply it")->group(kServerGroup);
+  add_file("--tls-ca", line.tls.ca_file, "Trust these authorities in place of the system's");
+  add("--tls-server-name", line.tls.server_name,
+      "The name in the server's certificate, if it is not the host");
+  add_file("--client-cert", line.tls.cert_file, "For mutual TLS, a PEM certificate chain");
+  add_file("--client-key", line.tls.key_file, "The certificate's PEM private key");
+  add_file("--token-file", line.token_file, "Send this file's first token");
+  app.add_flag("--progress", line.progress, "Show large transfers even when not at a terminal")
+      ->group(kServerGroup);
 }
 
 void AddProgramOptions(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
@@ -44,17 +61,16 @@ void AddProgramOptions(CLI::App& app, CommandLine& line, std::vector<std::string
   app.add_option("inputs", more_inputs, "More inputs")->type_name("NAME=VALUE");
   app.add_option("--seed", line.seed, "Seeds random inputs");
   app.add_flag("--no-optimize", line.no_optimize, "Skip the simplifier");
-  const std::string group = "Without a server";
   app.add_option("--threads", line.threads, "Threads for one kernel; the default is all cores")
       ->check(CLI::Range(0, 4096).description(""))
-      ->group(group);
-  app.add_option("--cpu", line.cpu, "Compile for this processor, such as x86-64-v2")->group(group);
-  app.add_option("--cache-dir", line.cache_dir, "Keep compiled kernels in this folder")->group(group);
+      ->group(kLocalGroup);
+  app.add_option("--cpu", line.cpu, "Compile for this processor, such as x86-64-v2")->group(kLocalGroup);
+  app.add_option("--cache-dir", line.cache_dir, "Keep compiled kernels in this folder")->group(kLocalGroup);
   app.footer(kValueHelp);
 }
 
 void AddExecutionOptions(CLI::App& app, CommandLine& line) {
-  app.add_option("--engine", line.engine, "What runs the program")
+  app.add_option("--engine", line.engine, "What runs the program; also BITLATHE_ENGINE")
       ->check(CLI::IsMember({"auto", "jit", "interpreter"}));
   AddChoice(app, "--transport", line.transport, {"inline", "shared", "resident"},
             "How tensors reach the server");
@@ -111,6 +127,9 @@ void AddCommands(CLI::App& app, CommandLine& line, std::vector<std::string>& mor
   add(Command::kStats, "stats", "Show a server's counters")
       .add_flag("--json", line.json, "Print one JSON object");
 
+  add(Command::kHealth, "health", "Exit with 0 only if a server is serving")
+      .footer("By default it asks 127.0.0.1:50051 once, and waits for 2 seconds.");
+
   CLI::App& put = add(Command::kPut, "put", "Store a tensor on the server, and print its id");
   put.add_option("value", line.value, "A VALUE")->required();
   put.add_option("--seed", line.seed, "Seeds random data");
@@ -123,6 +142,39 @@ void AddCommands(CLI::App& app, CommandLine& line, std::vector<std::string>& mor
 
   add(Command::kList, "list", "List your resident tensors");
   add(Command::kDrop, "drop", "Free resident tensors").add_option("ids", line.ids, "@ID...")->required();
+}
+
+// The server's flags may come before the subcommand or after it.
+bool IsGiven(const CLI::App& app, const std::string& flag) {
+  const CLI::Option* before = app.get_option_no_throw(flag);
+  return (before != nullptr && before->count() > 0) || app.get_subcommands().at(0)->count(flag) > 0;
+}
+
+void ReadVariables(CLI::App& app, CommandLine& line) {
+  const auto read = [&](const auto& is_wanted) {
+    for (CLI::Option* option : app.get_subcommands().at(0)->get_options()) {
+      if (is_wanted(*option) && !IsGiven(app, option->get_name())) wire::ReadVariable(*option);
+    }
+  };
+  read([](const CLI::Option& option) {
+    return option.get_group() == kServerGroup || option.check_lname("engine");
+  });
+  // With a server these variables are its own, as they are in its container.
+  if (line.server.empty() && line.command != Command::kHealth) {
+    read([](const CLI::Option& option) { return option.get_group() == kLocalGroup; });
+  }
+}
+
+void FillInDefaults(const CLI::App& app, CommandLine& line) {
+  if (!IsGiven(app, "--tls")) {
+    line.has_tls =
+        !(line.tls.ca_file + line.tls.server_name + line.tls.cert_file + line.tls.key_file).empty();
+  }
+  if (line.command != Command::kHealth) return;
+  if (line.server.empty()) line.server = "127.0.0.1:50051";
+  if (!IsGiven(app, "--timeout")) line.timeout_seconds = 2;
+  if (!IsGiven(app, "--retries")) line.retries = 0;
+  line.token_file.clear();  // It needs none, and a probe must not fail for want of one.
 }
 
 // What CLI11 cannot check by itself. Empty if all is well.
@@ -146,6 +198,9 @@ std::string UsageError(const CommandLine& line) {
   if (!line.server.empty() && (line.threads != 0 || !line.cpu.empty() || !line.cache_dir.empty())) {
     return "with a server, give --threads, --cpu and --cache-dir to bitlathe-server";
   }
+  if (line.has_tls && line.tls.cert_file.empty() != line.tls.key_file.empty()) {
+    return "--client-cert and --client-key go together";
+  }
   return "";
 }
 
@@ -153,7 +208,6 @@ std::string UsageError(const CommandLine& line) {
 
 std::variant<CommandLine, int> ParseCommandLine(int argc, char** argv) {
   CommandLine line;
-  if (const char* server = std::getenv("BITLATHE_SERVER")) line.server = server;
   std::vector<std::string> more_inputs;
   CLI::App app("Compiles NumPy programs to machine code and runs them, here or on a server.", "bitlathe");
   app.set_version_flag("--version", "bitlathe " BITLATHE_VERSION);
@@ -162,6 +216,8 @@ std::variant<CommandLine, int> ParseCommandLine(int argc, char** argv) {
   AddCommands(app, line, more_inputs);
   try {
     app.parse(argc, argv);
+    ReadVariables(app, line);
+    FillInDefaults(app, line);
     line.inputs.insert(line.inputs.end(), more_inputs.begin(), more_inputs.end());
     if (const std::string error = UsageError(line); !error.empty()) throw CLI::ValidationError(error);
   } catch (const CLI::ParseError& error) {

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "client/cli/print_tensor.h"
+#include "client/cpp/options.h"
 
 namespace bitlathe::cli {
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
 
-enum class Command : uint8_t { kRun, kExplain, kCheck, kBench, kStats, kPut, kGet, kList, kDrop };
+enum class Command : uint8_t { kRun, kExplain, kCheck, kBench, kStats, kHealth, kPut, kGet, kList, kDrop };
 enum class Transport : uint8_t { kInline, kShared, kResident };
 
 struct CommandLine {
@@ -21,6 +22,10 @@ struct CommandLine {
 
   std::string server;  // Empty for this process.
   double timeout_seconds = 0;
+  int retries = client::ClientOptions().retries;
+  bool has_tls = false;
+  client::TlsOptions tls;
+  std::string token_file;
   bool progress = false;
   int threads = 0;
   std::string cpu;

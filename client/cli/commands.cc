@@ -114,6 +114,12 @@ Status Stats(const CommandLine& line, Session& session) {
   return OkStatus();
 }
 
+Status Health(Session& session) {
+  BITLATHE_TRY(session.client()->CheckHealth());
+  fmt::print("SERVING\n");
+  return OkStatus();
+}
+
 Status Put(const CommandLine& line, Session& session) {
   const StatusOr<Tensor> tensor = ReadValue(line.value, {.seed = line.seed}, session.pool());
   if (!tensor.ok()) return wire::WithContext(tensor.status(), line.value);

@@ -12,6 +12,7 @@ Status Bench(const CommandLine& line, Session& session);
 Status Stats(const CommandLine& line, Session& session);
 
 // These need a server.
+Status Health(Session& session);
 Status Put(const CommandLine& line, Session& session);
 Status Get(const CommandLine& line, Session& session);
 Status List(const CommandLine& line, Session& session);

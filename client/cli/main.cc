@@ -1,6 +1,7 @@
 // The `bitlathe` command.
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 
 #include "client/cli/commands.h"
 #include "proto/wire/process_tuning.h"
@@ -17,6 +18,7 @@ Status Dispatch(const CommandLine& line) {
     case Command::kCheck: return Check(line, session);
     case Command::kBench: return Bench(line, session);
     case Command::kStats: return Stats(line, session);
+    case Command::kHealth: return Health(session);
     case Command::kPut: return Put(line, session);
     case Command::kGet: return Get(line, session);
     case Command::kList: return List(line, session);
@@ -29,14 +31,19 @@ int Main(int argc, char** argv) {
   const std::variant<CommandLine, int> parsed = ParseCommandLine(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& line = std::get<CommandLine>(parsed);
-  if (!line.server.empty()) wire::TuneProcessForGrpc();
+  if (!line.server.empty()) {
+    wire::TuneProcessForGrpc();
+    setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);  // What it would log of a failure is in the status too.
+  }
 
   Status status = Guarded([&] { return Dispatch(line); });
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     status = absl::ErrnoToStatus(errno, "cannot write to standard output");
   }
   if (status.ok()) return 0;
-  fmt::print(stderr, "bitlathe: {}\n", std::string(status.message()));
+  const bool lacks_token = absl::IsUnauthenticated(status) && line.token_file.empty();
+  fmt::print(stderr, "bitlathe: {}{}\n", std::string(status.message()),
+             lacks_token ? "; give --token-file, or set BITLATHE_TOKEN_FILE" : "");
   return kExitFailure;
 }
 

@@ -33,7 +33,8 @@ class ProgressLine {
 };
 
 StatusOr<client::ClientOptions> ClientOptionsFor(const CommandLine& line) {
-  client::ClientOptions options;
+  client::ClientOptions options{.retries = line.retries, .token_file = line.token_file};
+  if (line.has_tls) options.tls = line.tls;
   if (line.timeout_seconds > 0) {
     options.timeout =
         std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(line.timeout_seconds));

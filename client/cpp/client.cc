@@ -4,23 +4,24 @@
 #include <utility>
 
 #include "client/cpp/marshal.h"
+#include "client/cpp/retry.h"
 #include "client/cpp/shared_memory.h"
+#include "runtime/footprint.h"
 
 namespace bitlathe::client {
 namespace {
 
-constexpr int64_t kMaxIdleBufferBytes = int64_t{1} << 30;
-
 // Names the program by its id if it has one, and sends it whole if this server does not know the id.
 StatusOr<wire::Parcel<v1::ExecuteResponse>> CallExecute(const Channel& channel, const Program& program,
-                                                        wire::Parcel<v1::ExecuteRequest>& parcel) {
+                                                        wire::Parcel<v1::ExecuteRequest>& parcel,
+                                                        Deadline deadline) {
   if (std::string id = program.id(); !id.empty()) {
     parcel.message.set_program_id(std::move(id));
-    auto reply = channel.Call<v1::ExecuteResponse>("Execute", parcel);
+    auto reply = channel.Call<v1::ExecuteResponse>("Execute", parcel, deadline);
     if (!absl::IsNotFound(reply.status())) return reply;
   }
   *parcel.message.mutable_program() = program.message();
-  auto reply = channel.Call<v1::ExecuteResponse>("Execute", parcel);
+  auto reply = channel.Call<v1::ExecuteResponse>("Execute", parcel, deadline);
   if (reply.ok()) program.RememberId(reply->message.program_id());
   return reply;
 }
@@ -35,28 +36,47 @@ bool ExpectsChunks(const Request& request, const Outgoing& outgoing) {
   return bytes > outgoing.parcel.message.max_inline_bytes();
 }
 
+// Whether a run that was cut off may have changed what a second would read, or what other clients see.
+bool IsInPlace(const Request& request) {
+  return std::ranges::any_of(request.destinations, [&](const Destination& destination) {
+    const auto* written = std::get_if<Tensor>(&destination);
+    if (written == nullptr) return std::holds_alternative<Resident>(destination);
+    return std::ranges::any_of(request.inputs, [&](const Input& input) {
+      const auto* read = std::get_if<Tensor>(&input.value);
+      return read != nullptr && MayOverlap(*read, *written);
+    });
+  });
+}
+
 }  // namespace
 
-Client::Client(const std::string& address, ClientOptions options) {
-  Channel channel(address, options.owner.empty() ? wire::UnguessableId() : options.owner, options.timeout);
-  connection_ = std::make_shared<Connection>(
-      Connection{std::move(options), std::move(channel), BufferPool(kMaxIdleBufferBytes)});
-}
+Client::Client(const std::string& address, ClientOptions options)
+    : connection_(std::make_shared<Connection>(address, std::move(options))) {}
 
 StatusOr<Result> Client::Execute(const Request& request) const {
-  bool used_regions = false;
-  StatusOr<Result> result = ExecuteOnce(request, true, &used_regions);
-  // Behind a balancer, the replica that answers need not be the one that has the regions.
-  if (used_regions && absl::IsNotFound(result.status())) return ExecuteOnce(request, false, &used_regions);
-  return result;
+  Attempts attempts(connection_->channel);
+  return attempts.Run([&] {
+    bool used_regions = false;
+    StatusOr<Result> result = ExecuteOnce(request, attempts, true, &used_regions);
+    // Behind a balancer, the replica that answers need not be the one that has the regions.
+    if (!used_regions || !absl::IsNotFound(result.status())) return result;
+    return ExecuteOnce(request, attempts, false, &used_regions);
+  });
 }
 
-StatusOr<Result> Client::ExecuteOnce(const Request& request, bool use_regions, bool* used_regions) const {
+StatusOr<Result> Client::ExecuteOnce(const Request& request, Attempts& attempts, bool use_regions,
+                                     bool* used_regions) const {
+  const Channel& channel = connection_->channel;
+  const bool is_in_place = IsInPlace(request);
+  // A failure to connect can be retried, so it is better met before anything is at stake.
+  if (is_in_place && !channel.is_connected())
+    BITLATHE_TRY(channel.Exchange("Ping", {}, attempts.deadline()).status());
+  if (is_in_place) attempts.ForbidRunningTwice();
   {
     BITLATHE_ASSIGN(Outgoing outgoing, Marshal(*connection_, request, use_regions));
     *used_regions = outgoing.uses_regions;
     if (outgoing.chunked.empty() && !ExpectsChunks(request, outgoing)) {
-      const auto reply = CallExecute(connection_->channel, request.program, outgoing.parcel);
+      const auto reply = CallExecute(channel, request.program, outgoing.parcel, attempts.deadline());
       if (reply.ok()) {
         return Unmarshal(*connection_, request.destinations, outgoing.destination_is_shared, reply->message,
                          reply->payloads, nullptr);
@@ -64,12 +84,12 @@ StatusOr<Result> Client::ExecuteOnce(const Request& request, bool use_regions, b
       if (!absl::IsOutOfRange(reply.status())) return reply.status();
     }
   }
-  Stream stream(connection_, use_regions);
+  Stream stream(connection_, use_regions, attempts.deadline());
   BITLATHE_TRY(stream.Send(request));
   return stream.Receive();
 }
 
-Stream Client::OpenStream() const { return {connection_, true}; }
+Stream Client::OpenStream() const { return {connection_, true, connection_->channel.NewDeadline()}; }
 
 StatusOr<Result> Client::Prepare(const Request& request) const { return Register(request, false); }
 
@@ -81,8 +101,8 @@ StatusOr<Result> Client::Register(const Request& request, bool compile) const {
   *parcel.message.mutable_options() = request.options;
   parcel.message.set_compile(compile);
   BITLATHE_TRY(MarshalTypes(*connection_, request, parcel.message.mutable_inputs(), &parcel.payloads));
-  BITLATHE_ASSIGN(const auto reply,
-                  connection_->channel.Call<v1::RegisterProgramResponse>("RegisterProgram", parcel));
+  BITLATHE_ASSIGN(const auto reply, CallWithRetries<v1::RegisterProgramResponse>(connection_->channel,
+                                                                                 "RegisterProgram", parcel));
   request.program.RememberId(reply.message.program_id());
   Result result{.report = reply.message.report()};
   for (const v1::Output& output : reply.message.outputs()) {
@@ -98,7 +118,8 @@ StatusOr<std::string> Client::Explain(const Request& request, v1::Stage stage) c
   *parcel.message.mutable_options() = request.options;
   parcel.message.set_stage(stage);
   BITLATHE_TRY(MarshalTypes(*connection_, request, parcel.message.mutable_inputs(), &parcel.payloads));
-  BITLATHE_ASSIGN(const auto reply, connection_->channel.Call<v1::ExplainResponse>("Explain", parcel));
+  BITLATHE_ASSIGN(const auto reply,
+                  CallWithRetries<v1::ExplainResponse>(connection_->channel, "Explain", parcel));
   return reply.message.text();
 }
 
@@ -113,13 +134,26 @@ bool Client::IsShared(const Tensor& tensor) const {
 }
 
 StatusOr<v1::Stats> Client::Stats() const {
-  BITLATHE_ASSIGN(auto reply,
-                  connection_->channel.Call<v1::Stats>("GetStats", wire::Parcel<v1::GetStatsRequest>()));
+  BITLATHE_ASSIGN(auto reply, CallWithRetries<v1::Stats>(connection_->channel, "GetStats",
+                                                         wire::Parcel<v1::GetStatsRequest>()));
   return std::move(reply.message);
 }
 
 Status Client::Ping() const {
-  return connection_->channel.Call<v1::PingResponse>("Ping", wire::Parcel<v1::PingRequest>()).status();
+  return CallWithRetries<v1::PingResponse>(connection_->channel, "Ping", wire::Parcel<v1::PingRequest>())
+      .status();
+}
+
+Status Client::CheckHealth() const {
+  const Channel& channel = connection_->channel;
+  Attempts attempts(channel);
+  const std::string path = fmt::format("/{}/Check", wire::kHealthServiceName);
+  BITLATHE_ASSIGN(const wire::Bytes reply,
+                  attempts.Run([&] { return channel.Exchange(path, {}, attempts.deadline()); }));
+  // Without the generated message, which would clash with a program's own copy. Its field 1 is the status.
+  constexpr std::string_view kServing = "\x08\x01";
+  return reply.ToString().starts_with(kServing) ? OkStatus()
+                                                : absl::UnavailableError("the server is not serving");
 }
 
 }  // namespace bitlathe::client

@@ -2,40 +2,21 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "client/cpp/options.h"
 #include "client/cpp/request.h"
 
 namespace bitlathe::client {
 
+class Attempts;
 struct Connection;
-
-struct Progress {
-  bool sending;  // Otherwise receiving.
-  int64_t done_bytes;
-  int64_t total_bytes;
-};
-
-struct ClientOptions {
-  // For each call, and for the whole of a Stream. There is none by default.
-  std::optional<std::chrono::milliseconds> timeout;
-  // Tensor data past this size travels in chunks.
-  int64_t max_inline_bytes = int64_t{16} << 20;
-  // Called as chunks pass.
-  std::function<void(const Progress&)> on_progress;
-  // The secret under which resident tensors are listed. By default it is random,
-  // and so known to this client alone.
-  std::string owner;
-};
 
 // Many requests in flight on one call. They run, and are answered, in order. One thread may Send while
 // another Receives; a single thread must not send far ahead, since the server stops reading once its
-// replies go unread. Destroying it abandons the requests that are still unanswered.
+// replies go unread. Destroying it abandons the requests that are still unanswered. Nothing on it is retried.
 class Stream {
  public:
   Stream(Stream&&) noexcept;
@@ -50,7 +31,8 @@ class Stream {
 
  private:
   friend class Client;
-  Stream(std::shared_ptr<Connection> connection, bool use_regions);
+  Stream(std::shared_ptr<Connection> connection, bool use_regions,
+         std::chrono::system_clock::time_point deadline);
 
   struct State;
   std::unique_ptr<State> state_;
@@ -59,9 +41,11 @@ class Stream {
 // Thread-safe. Copies share one connection.
 class Client {
  public:
-  // `address` is HOST:PORT or unix:PATH. The first call connects, and later ones reconnect.
+  // `address` is HOST:PORT, unix:PATH, or dns:///HOST:PORT to take each of a name's servers in turn.
+  // The first call connects, and later ones reconnect.
   explicit Client(const std::string& address, ClientOptions options = {});
 
+  // A call that is cut off is repeated, unless it writes to a resident tensor or over its own inputs.
   StatusOr<Result> Execute(const Request& request) const;
   Stream OpenStream() const;
 
@@ -85,9 +69,12 @@ class Client {
 
   StatusOr<v1::Stats> Stats() const;
   Status Ping() const;
+  // OK only if the standard health service says SERVING.
+  Status CheckHealth() const;
 
  private:
-  StatusOr<Result> ExecuteOnce(const Request& request, bool use_regions, bool* used_regions) const;
+  StatusOr<Result> ExecuteOnce(const Request& request, Attempts& attempts, bool use_regions,
+                               bool* used_regions) const;
   StatusOr<Result> Register(const Request& request, bool compile) const;
 
   std::shared_ptr<Connection> connection_;

@@ -4,6 +4,7 @@
 
 #include "client/cpp/client.h"
 #include "client/cpp/marshal.h"
+#include "client/cpp/retry.h"
 
 namespace bitlathe::client {
 namespace {
@@ -13,18 +14,16 @@ StatusOr<Resident> FromMessage(const v1::ResidentTensor& message) {
   return Resident(message.id(), type);
 }
 
-}  // namespace
-
-StatusOr<Resident> Client::Put(const Tensor& tensor, Lifetime lifetime) const {
-  BITLATHE_ASSIGN(const Tensor packed, Packed(*connection_, tensor));
+StatusOr<Resident> Upload(const Connection& connection, const Tensor& packed, Lifetime lifetime,
+                          Deadline deadline) {
   wire::Parcel<v1::PutTensorRequest> header;
   wire::SetType(packed.type(), header.message.mutable_tensor());
   header.message.set_lifetime_seconds(lifetime.count());
 
-  const std::unique_ptr<StreamingCall> call = connection_->channel.Open("PutTensor");
+  const std::unique_ptr<StreamingCall> call = connection.channel.Open("PutTensor", deadline);
   // A write fails when the server has refused, and then Finish gives the reason.
   if (call->Write(header).ok()) {
-    const wire::ChunkObserver observer = ObserveProgress(*connection_, true, packed.type().byte_size());
+    const wire::ChunkObserver observer = ObserveProgress(connection, true, packed.type().byte_size());
     call->WriteChunks<v1::PutTensorRequest>(packed, 0, observer).IgnoreError();
   }
   call->FinishWriting();
@@ -35,14 +34,13 @@ StatusOr<Resident> Client::Put(const Tensor& tensor, Lifetime lifetime) const {
   return FromMessage(reply.message);
 }
 
-StatusOr<Tensor> Client::Get(const Resident& resident) const {
+StatusOr<Tensor> Download(const Connection& connection, const Resident& resident, const Tensor& tensor,
+                          Deadline deadline) {
   wire::Parcel<v1::GetTensorRequest> request;
   request.message.set_id(resident.id());
   SetLayout(resident, request.message.mutable_layout());
-  BITLATHE_TRY(Validate(resident.type()));
-  BITLATHE_ASSIGN(Tensor tensor, connection_->pool.Allocate(resident.type()));
 
-  const std::unique_ptr<StreamingCall> call = connection_->channel.Open("GetTensor");
+  const std::unique_ptr<StreamingCall> call = connection.channel.Open("GetTensor", deadline);
   Status status = call->Write(request);
   call->FinishWriting();
   wire::Parcel<v1::GetTensorResponse> header;
@@ -50,17 +48,34 @@ StatusOr<Tensor> Client::Get(const Resident& resident) const {
   if (status.ok()) {
     status = call->ReadChunks<v1::GetTensorResponse>(
         tensor, header.payloads.Get(header.message.tensor().data()),
-        ObserveProgress(*connection_, false, tensor.type().byte_size()));
+        ObserveProgress(connection, false, tensor.type().byte_size()));
   }
   BITLATHE_TRY(call->Finish());
   BITLATHE_TRY(status);
   return tensor;
 }
 
+}  // namespace
+
+// An attempt whose answer is lost may leave a tensor that nobody knows of, until it expires.
+StatusOr<Resident> Client::Put(const Tensor& tensor, Lifetime lifetime) const {
+  BITLATHE_ASSIGN(const Tensor packed, Packed(*connection_, tensor));
+  Attempts attempts(connection_->channel);
+  return attempts.Run([&] { return Upload(*connection_, packed, lifetime, attempts.deadline()); });
+}
+
+StatusOr<Tensor> Client::Get(const Resident& resident) const {
+  BITLATHE_TRY(Validate(resident.type()));
+  BITLATHE_ASSIGN(const Tensor tensor, connection_->pool.Allocate(resident.type()));
+  Attempts attempts(connection_->channel);
+  return attempts.Run([&] { return Download(*connection_, resident, tensor, attempts.deadline()); });
+}
+
 StatusOr<Resident> Client::Find(const std::string& id) const {
   wire::Parcel<v1::DescribeTensorRequest> request;
   request.message.set_id(id);
-  BITLATHE_ASSIGN(const auto reply, connection_->channel.Call<v1::ResidentTensor>("DescribeTensor", request));
+  BITLATHE_ASSIGN(const auto reply,
+                  CallWithRetries<v1::ResidentTensor>(connection_->channel, "DescribeTensor", request));
   return FromMessage(reply.message);
 }
 
@@ -69,7 +84,7 @@ StatusOr<std::vector<Resident>> Client::List() const {
   wire::Parcel<v1::ListTensorsRequest> request;
   while (true) {
     BITLATHE_ASSIGN(const auto page,
-                    connection_->channel.Call<v1::ListTensorsResponse>("ListTensors", request));
+                    CallWithRetries<v1::ListTensorsResponse>(connection_->channel, "ListTensors", request));
     for (const v1::ResidentTensor& message : page.message.tensors()) {
       BITLATHE_ASSIGN(Resident resident, FromMessage(message));
       residents.push_back(std::move(resident));
@@ -82,7 +97,7 @@ StatusOr<std::vector<Resident>> Client::List() const {
 Status Client::Drop(const std::string& id) const {
   wire::Parcel<v1::DropTensorRequest> request;
   request.message.set_id(id);
-  return connection_->channel.Call<v1::DropTensorResponse>("DropTensor", request).status();
+  return CallWithRetries<v1::DropTensorResponse>(connection_->channel, "DropTensor", request).status();
 }
 
 }  // namespace bitlathe::client

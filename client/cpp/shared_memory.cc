@@ -26,7 +26,8 @@ StatusOr<std::string> SocketPath(const Channel& channel) {
   if (const auto path = wire::UnixPath(channel.address())) return wire::SharedMemoryPath(*path);
   if (!channel.is_loopback()) return absl::UnavailableError("the server is on another host");
   BITLATHE_ASSIGN(const auto info,
-                  channel.Call<v1::ServerInfo>("GetServerInfo", wire::Parcel<v1::GetServerInfoRequest>()));
+                  channel.Call<v1::ServerInfo>("GetServerInfo", wire::Parcel<v1::GetServerInfoRequest>(),
+                                               channel.NewDeadline()));
   const std::string& name = info.message.shared_memory_socket();
   if (!name.starts_with(wire::kAbstractPrefix)) return absl::UnavailableError("the server shares no memory");
   return wire::AbstractPath(name);

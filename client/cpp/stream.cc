@@ -47,9 +47,10 @@ struct Stream::State {
   std::deque<Unanswered> unanswered;
 };
 
-Stream::Stream(std::shared_ptr<Connection> connection, bool use_regions) : state_(std::make_unique<State>()) {
+Stream::Stream(std::shared_ptr<Connection> connection, bool use_regions, Deadline deadline)
+    : state_(std::make_unique<State>()) {
   state_->use_regions = use_regions;
-  state_->call = connection->channel.Open("ExecuteStream");
+  state_->call = connection->channel.Open("ExecuteStream", deadline);
   state_->connection = std::move(connection);
 }
 

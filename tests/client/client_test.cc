@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "server/server.h"
@@ -200,6 +201,33 @@ TEST_F(ClientTest, EveryKindOfCallSaysWhenThereIsNoServer) {
                                client_.Put(Count({3})).status(), client_.Get(Resident("id", {})).status()}) {
     EXPECT_TRUE(absl::IsUnavailable(status)) << status;
     EXPECT_NE(status.message().find(address_), absl::string_view::npos);
+  }
+}
+
+TEST_F(ClientTest, SendsATokenAndReadsItsFileAgainWhenItIsRefused) {
+  const std::string accepted = fmt::format("{}bitlathe-accepted-{}", testing::TempDir(), getpid());
+  const std::string own = accepted + "-own";
+  std::ofstream(accepted) << "new\n";
+  std::ofstream(own) << "old\n";
+  Restart({.access = {.token_file = accepted}});
+  EXPECT_TRUE(absl::IsUnauthenticated(client_.Ping()));
+  EXPECT_TRUE(client_.CheckHealth().ok());
+  EXPECT_TRUE(Client(address_, {.token = "new"}).Ping().ok());
+
+  const Client client(address_, {.token_file = own});
+  EXPECT_TRUE(absl::IsUnauthenticated(client.Ping()));
+  std::ofstream(own) << "new\n";
+  EXPECT_TRUE(client.Ping().ok());
+  unlink(accepted.c_str());
+  unlink(own.c_str());
+}
+
+TEST_F(ClientTest, FailsEveryKindOfCallIfItsOptionsAreUnusable) {
+  const Client client(address_, {.token = "two words"});
+  Stream stream = client.OpenStream();
+  ASSERT_TRUE(stream.Send({identity_, {{"x", Count({1})}}}).ok());
+  for (const Status& status : {client.Ping(), client.Put(Count({1})).status(), stream.Receive().status()}) {
+    EXPECT_EQ(status, absl::InvalidArgumentError("a token is one word of printable ASCII characters"));
   }
 }
 

@@ -10,7 +10,16 @@ def high_nibbles(packed):
 from ml_dtypes import bfloat16
 
 from bitlathe.client import Client, connect, default_client, jit
-from bitlathe.errors import Error, NotFoundError, RefusedError, ServerError, TraceError, UnavailableError
+from bitlathe.errors import (
+    AccessError,
+    BusyError,
+    Error,
+    NotFoundError,
+    RefusedError,
+    ServerError,
+    TraceError,
+    UnavailableError,
+)
 from bitlathe.jitted import Jitted
 from bitlathe.operations import (
     count_ones,
@@ -29,6 +38,8 @@ from bitlathe.operations import (
 from bitlathe.resident import Resident
 
 __all__ = [
+    "AccessError",
+    "BusyError",
     "Client",
     "Error",
     "Jitted",

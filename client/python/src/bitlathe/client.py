@@ -1,6 +1,7 @@
 """A handle on a server, and the default one that a bare `jit` uses."""
 
 import atexit
+import dataclasses
 import functools
 import os
 import threading
@@ -17,18 +18,15 @@ from bitlathe.errors import UnavailableError
 from bitlathe.jitted import Jitted, Result
 from bitlathe.private_server import PrivateServer
 from bitlathe.resident import Resident
+from bitlathe.settings import File, Settings
 from bitlathe.tracing.views import as_shape
-
-_TIMEOUT_SECONDS = 10.0
 
 
 class Client:
-    """Made by `connect`. Any thread may use it, and it pickles as its address."""
+    """Made by `connect`. Any thread may use it, and it pickles as the arguments that made it."""
 
-    def __init__(
-        self, address: str | None, timeout: float = _TIMEOUT_SECONDS, shared_memory: bool = True
-    ) -> None:
-        self._settings = address, timeout, shared_memory
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._server: PrivateServer | None = None
         self._connection: Connection | None = None
         self._is_closed = False
@@ -46,13 +44,14 @@ class Client:
             if self._is_closed:
                 raise UnavailableError("the client is closed")
             if self._connection is None:
-                address, timeout, shared_memory = self._settings
-                address = address or os.environ.get("BITLATHE_SERVER")
-                if not address:
+                settings = self._settings
+                if address := settings.address or os.environ.get("BITLATHE_SERVER", "").strip():
+                    settings = dataclasses.replace(settings.with_variables(), address=address)
+                else:  # The variables are for reaching some other server.
                     self._server = self._server or PrivateServer()
                     self._server.ensure_running()
-                    address = self._server.address
-                self._connection = Connection(address, timeout, shared_memory, self._server)
+                    settings = dataclasses.replace(settings, address=self._server.address)
+                self._connection = Connection(settings, self._server)
             return self._connection
 
     @overload
@@ -75,7 +74,7 @@ class Client:
         """An array that calls use, views included, with no copy. With a remote server it is ordinary."""
         model = np.broadcast_to(arguments.as_input(np.empty((), dtype)), as_shape(shape))  # type: ignore[arg-type]
         connection = self.connection
-        lease = connection.recovering(lambda again: connection.pool.lease(model.nbytes))
+        lease = connection.recovering(lambda misses: connection.pool.lease(model.nbytes))
         return lease.array(model.shape, model.dtype) if lease else np.empty(model.shape, model.dtype)
 
     def stats(self) -> dict[str, int]:
@@ -106,34 +105,61 @@ class Client:
         self.close()
 
     def __reduce__(self) -> Any:
-        return (default_client, ()) if self is _DEFAULT else (_unpickle, self._settings)
+        return (default_client, ()) if self is _DEFAULT else (_unpickle, (self._settings,))
 
     def __repr__(self) -> str:
-        return f"<bitlathe.Client of {self._settings[0] or 'the default server'}>"
+        return f"<bitlathe.Client of {self._settings.address or 'the default server'}>"
 
 
 _CLIENTS: "weakref.WeakSet[Client]" = weakref.WeakSet()
 # A forked child must not close its parent's channels, even by collecting them.
 _INHERITED: list[Connection | None] = []
-_DEFAULT = Client(None)
-_unpickled: dict[tuple[Any, ...], Client] = {}
+_DEFAULT = Client(Settings())
+_unpickled: dict[Settings, Client] = {}
 
 
-def _unpickle(*settings: Any) -> Client:
+def _unpickle(settings: Settings) -> Client:
     """One client serves all that arrive for an address."""
     if settings not in _unpickled or _unpickled[settings]._is_closed:
-        _unpickled[settings] = Client(*settings)
+        _unpickled[settings] = Client(settings)
     return _unpickled[settings]
 
 
 def connect(
-    address: str | None = None, *, timeout: float = _TIMEOUT_SECONDS, shared_memory: bool = True
+    address: str | None = None,
+    *,
+    timeout: float = Settings.timeout,
+    shared_memory: bool = True,
+    retries: int | None = None,
+    tls: bool | None = None,
+    tls_ca: File | None = None,
+    tls_server_name: str | None = None,
+    client_cert: File | None = None,
+    client_key: File | None = None,
+    token: str | None = None,
+    token_file: File | None = None,
 ) -> Client:
     """Connects to `HOST:PORT` or `unix:PATH`; by default to BITLATHE_SERVER, or else to a new private server.
 
-    It waits up to `timeout` seconds for the server, now and whenever it has gone away.
+    It waits up to `timeout` seconds for the server, now and whenever it has gone away, and repeats a call up
+    to `retries` times. `tls_ca`, `tls_server_name` and `client_cert` imply `tls`. Except for `token`, what is
+    None is read from a variable, such as BITLATHE_TLS_CA.
     """
-    client = Client(address, timeout, shared_memory)
+    client = Client(
+        Settings(
+            address=address,
+            timeout=timeout,
+            shared_memory=shared_memory,
+            retries=retries,
+            tls=tls,
+            tls_ca=tls_ca,
+            tls_server_name=tls_server_name,
+            client_cert=client_cert,
+            client_key=client_key,
+            token=token,
+            token_file=token_file,
+        )
+    )
     try:
         client.connection.wait_until_ready()
     except BaseException:

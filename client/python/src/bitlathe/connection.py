@@ -1,48 +1,65 @@
-"""The gRPC channel to a server, and the way back to it after a restart."""
+"""The gRPC channel to a server, and the way back to it after a failure."""
 
 import contextlib
+import functools
+import random
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import grpc
 
-from bitlathe import errors, protocol
+from bitlathe import errors, failures, protocol
 from bitlathe.private_server import PrivateServer
+from bitlathe.settings import Settings
 from bitlathe.shared_memory import Pool
 
 T = TypeVar("T")
 
-_CHANNEL_OPTIONS = [
+_CHANNEL_OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.enable_retries", 0),
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 200),
 ]
-_ATTEMPTS = 3
-_ERRORS = {
-    grpc.StatusCode.INVALID_ARGUMENT.value[0]: errors.RefusedError,
-    grpc.StatusCode.NOT_FOUND.value[0]: errors.NotFoundError,
-    grpc.StatusCode.UNAVAILABLE.value[0]: errors.UnavailableError,
-    grpc.StatusCode.CANCELLED.value[0]: errors.UnavailableError,  # By a server that is stopping.
-}
+_RETRIES = 8
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
+# How often an attempt is made again because the server lacked something.
+MOST_MISSES = 2
 
 
-def error_for(code: int, message: str) -> errors.Error:
-    return _ERRORS.get(code, errors.ServerError)(message)
+def _open_channel(
+    address: str, credentials: grpc.ChannelCredentials | None, server_name: str | None
+) -> grpc.Channel:
+    options = list(_CHANNEL_OPTIONS)
+    if address.startswith(("dns:", "ipv4:", "ipv6:")):
+        options.append(("grpc.lb_policy_name", "round_robin"))
+    if credentials is None:
+        return grpc.insecure_channel(address, options)
+    if server_name:
+        options.append(("grpc.ssl_target_name_override", server_name))
+    return grpc.secure_channel(address, credentials, options)
 
 
 class Connection:
     """It belongs to one process: neither a channel nor shared memory can be used on both sides of a fork."""
 
-    def __init__(
-        self, address: str, timeout: float, shared_memory: bool, server: PrivateServer | None
-    ) -> None:
-        self.address, self._timeout, self._server = address, timeout, server
-        self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+    def __init__(self, settings: Settings, server: PrivateServer | None) -> None:
+        assert settings.address
+        self.address, self._settings, self._server = settings.address, settings, server
+        self._retries = _RETRIES if settings.retries is None else settings.retries
+        self._metadata: list[tuple[str, str]] = []  # The stubs hold this very list.
+        self._load_token()
+        credentials = settings.credentials()
+        self._has_tls, self._has_answered = credentials is not None, False
+        self._channel = _open_channel(self.address, credentials, settings.tls_server_name)
         self.methods = {method.name: self._stub(method) for method in protocol.SERVICE.methods}
-        self.pool = Pool(self._shared_memory_socket if shared_memory else lambda: None)
+        self.pool = Pool(self._shared_memory_socket if settings.shared_memory else lambda: None)
+
+    def _load_token(self) -> None:
+        if token := self._settings.read_token():
+            self._metadata[:] = [("authorization", f"Bearer {token}")]
 
     def _stub(self, method: Any) -> Any:
         kinds = (
@@ -50,56 +67,90 @@ class Connection:
         )
         request, response = (protocol.message(part.name) for part in (method.input_type, method.output_type))
         path = f"/{protocol.SERVICE.full_name}/{method.name}"
-        return getattr(self._channel, "_".join(kinds))(path, request.SerializeToString, response.FromString)
+        stub = getattr(self._channel, "_".join(kinds))(path, request.SerializeToString, response.FromString)
+        return functools.partial(stub, metadata=self._metadata) if self._metadata else stub
 
     def _shared_memory_socket(self) -> str | None:
         if self.address.startswith("unix:"):
             return self.address.removeprefix("unix:").removeprefix("//") + ".shm"
         name = self.methods["GetServerInfo"](protocol.message("GetServerInfoRequest")()).shared_memory_socket
-        return f"\0{name}" if name else None
+        return f"\0{name}" if name.startswith("bitlathe-") else None
 
-    def wait_until_ready(self) -> None:
-        deadline = time.monotonic() + self._timeout
+    def wait_until_ready(self, deadline: float | None = None) -> None:
+        timeout = self._settings.timeout
+        deadline = deadline or time.monotonic() + timeout
+        ping = functools.partial(self.methods["Ping"], protocol.message("PingRequest")())
         while True:
             if self._server:  # Checked each time round, as one that is dying may still look alive.
                 self._server.ensure_running()
             try:
-                self.methods["Ping"](protocol.message("PingRequest")(), timeout=self._timeout)
+                self._translated(lambda: ping(timeout=timeout))
                 return
-            except grpc.RpcError as error:
+            except (errors.UnavailableError, errors.ServerError) as error:
                 if time.monotonic() > deadline:
-                    reason = f"no Bitlathe server answered at {self.address} within {self._timeout:g} s"
-                    raise errors.UnavailableError(reason) from error
+                    reason = f"no Bitlathe server answered at {self.address} within {timeout:g} s: {error}"
+                    if not self._has_answered and not self.address.startswith("unix:"):
+                        reason += failures.advice(str(error), self._has_tls)
+                    raise errors.UnavailableError(reason) from None
+            time.sleep(_FIRST_PAUSE_SECONDS)
             with contextlib.suppress(grpc.RpcError):  # The channel reconnects only while a call waits for it.
-                self.methods["Ping"](protocol.message("PingRequest")(), timeout=0.2, wait_for_ready=True)
+                ping(timeout=0.2, wait_for_ready=True)
 
-    def recovering(self, attempt: Callable[[bool], T], repeatable: bool = True) -> T:
-        """Calls `attempt(False)`, and `attempt(True)` if the server went away or forgot something.
+    def recovering(self, attempt: Callable[[int], T], is_repeatable: Callable[[], bool] = lambda: True) -> T:
+        """Calls `attempt` until a server answers it, and tells it how many so far have said NOT_FOUND.
 
-        One that is not `repeatable` is made again only if the server is known not to have run it.
+        Unless `is_repeatable()`, an attempt is made again only if the server is known not to have run it.
         """
-        for number in range(1, _ATTEMPTS + 1):
+        misses, retries, pause, deadline = 0, 0, _FIRST_PAUSE_SECONDS, 0.0
+        while True:
             try:
-                return self._translated(attempt, number > 1)
-            except (errors.UnavailableError, errors.NotFoundError) as error:
-                went_away = isinstance(error, errors.UnavailableError)
-                if number == _ATTEMPTS or (went_away and not repeatable):
+                return self._translated(functools.partial(attempt, misses))
+            except errors.NotFoundError:
+                misses += 1
+                if misses > MOST_MISSES:
                     raise
-            if went_away:
-                self.wait_until_ready()
+            except (errors.UnavailableError, errors.BusyError) as error:
+                went_away = isinstance(error, errors.UnavailableError)
+                deadline = deadline or time.monotonic() + self._settings.timeout
+                retries += 1
+                if (
+                    retries > self._retries
+                    or time.monotonic() > deadline
+                    or (went_away and not is_repeatable())
+                ):
+                    raise
+                time.sleep(pause * random.uniform(0.5, 1))  # So that clients do not all come back together.
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                if went_away:
+                    self.wait_until_ready(deadline)
             self.pool.forget_lost_attachments()
-        raise AssertionError("the last attempt returns or raises")
 
-    def _translated(self, attempt: Callable[[bool], T], again: bool) -> T:
-        try:
-            return attempt(again)
-        except grpc.RpcError as error:
-            raise error_for(error.code().value[0], error.details() or error.code().name) from None
+    def _translated(self, attempt: Callable[[], T]) -> T:
+        """Tries again if the token is refused and its file now has another."""
+        while True:
+            sent = self._metadata.copy()
+            try:
+                result = attempt()
+            except grpc.RpcError as error:
+                failure = failures.translate(error)
+            else:
+                self._has_answered = True
+                return result
+            if not isinstance(failure, errors.AccessError):
+                raise failure
+            if not sent:
+                raise errors.AccessError(
+                    f"{failure}; give `token` or `token_file`, or set BITLATHE_TOKEN_FILE"
+                )
+            with contextlib.suppress(errors.AccessError):
+                self._load_token()
+            if self._metadata == sent:
+                raise failure
 
     def call(self, method: str, **fields: Any) -> Any:
         """A call with one request and one response."""
         request = protocol.message(f"{method}Request")(**fields)
-        return self.recovering(lambda again: self.methods[method](request))
+        return self.recovering(lambda misses: self.methods[method](request))
 
     def close(self) -> None:
         self._channel.close()

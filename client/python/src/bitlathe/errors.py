@@ -21,5 +21,13 @@ class UnavailableError(Error, ConnectionError):
     """The server cannot be reached or started."""
 
 
+class AccessError(Error, PermissionError):
+    """The server wants a token that this client lacks, or a token, certificate or key file is unusable."""
+
+
 class ServerError(Error, RuntimeError):
     """The server reached one of its limits, or failed."""
+
+
+class BusyError(ServerError):
+    """The server had no room for the call, each time that it was tried. Nothing ran."""

@@ -12,8 +12,9 @@ import numpy as np
 
 from bitlathe import protocol, resident
 from bitlathe.arguments import Input
-from bitlathe.connection import Connection, error_for
+from bitlathe.connection import MOST_MISSES, Connection
 from bitlathe.errors import ServerError
+from bitlathe.failures import error_for
 from bitlathe.resident import Resident
 from bitlathe.shared_memory import Lease, lease_of
 from bitlathe.tracing import stand_ins
@@ -60,16 +61,18 @@ def _size(output: Output) -> int:
 
 
 class _Attempt:
-    def __init__(self, connection: Connection, trace: Trace) -> None:
+    def __init__(self, connection: Connection, trace: Trace, may_share: bool) -> None:
+        self.writes_in_place = False
+        self._may_share = may_share
         self._connection, self._pool, self._trace = connection, connection.pool, trace
         self._request = protocol.message("ExecuteRequest")()
         self._leases: list[Lease] = []
         self._carried: list[tuple[Any, np.ndarray]] = []  # Inputs whose bytes go by gRPC.
         self._results: dict[int, np.ndarray | None] = {}  # The outputs that do not come by gRPC.
 
-    def run(self, inputs: Sequence[Input], engine: int, again: bool) -> list[Any]:
+    def run(self, inputs: Sequence[Input], engine: int, send_program: bool) -> list[Any]:
         trace, request = self._trace, self._request
-        if trace.program_id and not again:
+        if trace.program_id and not send_program:
             request.program_id = trace.program_id
         else:
             request.program.CopyFrom(trace.program)
@@ -80,6 +83,7 @@ class _Attempt:
             in_place = {output.position: inputs[position] for position, output in trace.written.items()}
             for output in trace.outputs:
                 self._place_output(request.destinations.add(), output, in_place.get(output.position))
+            self.writes_in_place = any(result is None for result in self._results.values())
             results = self._send()
         except BaseException:
             for lease in self._leases:  # After an interrupt, the server may still be writing.
@@ -90,14 +94,14 @@ class _Attempt:
         return [r.copy() if r is not None and lease_of(r) else r for r in results]
 
     def _lease(self, size: int) -> Lease | None:
-        lease = self._pool.lease(size)
+        lease = self._pool.lease(size) if self._may_share else None
         if lease:
             self._leases.append(lease)
         return lease
 
     def _refer_to_shared(self, message: Any, array: np.ndarray) -> bool:
         """Points an Input or a Destination at the array, if it is in this server's shared memory."""
-        lease = lease_of(array)
+        lease = lease_of(array) if self._may_share else None
         if not (
             lease and lease.pool is self._pool and array.size and (name := self._pool.id_of(lease.region))
         ):
@@ -192,10 +196,21 @@ def execute(connection: Connection, trace: Trace, inputs: Sequence[Input], engin
     """The outputs in order, with None for one that the server wrote straight into an argument."""
     if not trace.outputs:
         return []
-    written = [inputs[position] for position in trace.written]
-    in_place = any(isinstance(x, Resident) or (isinstance(x, np.ndarray) and lease_of(x)) for x in written)
-    if in_place:  # Such a call cannot be repeated, so a restart has to be found out beforehand.
-        connection.call("Ping")
-    return connection.recovering(
-        lambda again: _Attempt(connection, trace).run(inputs, engine, again), repeatable=not in_place
-    )
+    pool, written = connection.pool, [inputs[position] for position in trace.written]
+    if any(isinstance(x, Resident) or (isinstance(x, np.ndarray) and lease_of(x)) for x in written):
+        connection.call(
+            "Ping"
+        )  # Such a call cannot be repeated, so a restart has to be found out beforehand.
+    attempts: list[_Attempt] = []
+
+    def attempt(misses: int) -> list[Any]:
+        # After one miss the program is sent, and lost regions are attached again. If that is not enough, a
+        # balancer is sending calls to other replicas than the one that has the regions.
+        is_last = misses == MOST_MISSES
+        attempts[:] = [_Attempt(connection, trace, may_share=not (is_last or pool.is_suspended))]
+        results = attempts[0].run(inputs, engine, send_program=misses > 0)
+        if is_last:
+            pool.suspend()
+        return results
+
+    return connection.recovering(attempt, lambda: not attempts[0].writes_in_place)

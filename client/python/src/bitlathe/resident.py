@@ -63,7 +63,7 @@ class Resident:
         """A copy of its elements."""
         connection = self.client.connection
 
-        def attempt(again: bool) -> np.ndarray:
+        def attempt(misses: int) -> np.ndarray:
             replies = connection.methods["GetTensor"](protocol.message("GetTensorRequest")(id=self.id))
             first = next(replies).tensor.data
             return assemble(self.shape, self.dtype, itertools.chain([first], (r.chunk for r in replies)))
@@ -93,7 +93,7 @@ def put(client: "Client", array: np.ndarray, lifetime: float) -> Resident:
         tensor={"dtype": protocol.type_number(array.dtype), "shape": array.shape}, lifetime_seconds=lifetime
     )
 
-    def attempt(again: bool) -> Any:
+    def attempt(misses: int) -> Any:
         rest = (request(chunk=chunk) for chunk in chunks(array))
         return connection.methods["PutTensor"](itertools.chain([first], rest))
 

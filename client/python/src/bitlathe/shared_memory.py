@@ -24,6 +24,7 @@ _MOST_HELD_RESULTS = 64
 _MOST_IDLE_BYTES = min(2 << 30, os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 8)
 _ATTACH_SECONDS = 30
 _SECONDS_BETWEEN_LOOKS = 10
+_SUSPENSION_SECONDS = 60
 
 # A Python that was built against an old C library, as conda's is, has none of these in `os` and `fcntl`.
 _LIBC = ctypes.CDLL(None, use_errno=True)
@@ -59,7 +60,9 @@ class Region:
             self._connection.settimeout(_ATTACH_SECONDS)
             self._connection.connect(path)
             socket.send_fds(self._connection, [b"\x01"], [self._file])
-            answer = protocol.message("AttachRegionResponse").FromString(self._connection.recv(4096))
+            if not (packet := self._connection.recv(4096)):
+                raise ConnectionResetError("the server takes no regions from this process")
+            answer = protocol.message("AttachRegionResponse").FromString(packet)
             self._connection.setblocking(False)
             self.id = answer.region_id or None
         finally:
@@ -112,6 +115,7 @@ class Pool:
         self._find_socket = find_socket
         self._socket: str | None = None
         self._next_look = 0.0  # When to ask again where the socket is, if there seems to be none.
+        self._suspended_until = 0.0
         self._lock = threading.RLock()
         self._idle: list[Region] = []  # The most recently used is last.
         self._leased: set[Region] = set()
@@ -122,6 +126,14 @@ class Pool:
     @property
     def can_hold_results(self) -> bool:
         return len(self._leased) - len(self.returned) <= _MOST_HELD_RESULTS
+
+    @property
+    def is_suspended(self) -> bool:
+        return time.monotonic() < self._suspended_until
+
+    def suspend(self) -> None:
+        """Advises calls to do without regions for a while, as they do not reach the server that has them."""
+        self._suspended_until = time.monotonic() + _SUSPENSION_SECONDS
 
     def lease(self, size: int) -> Lease | None:
         """Bytes that the server can reach, with whatever they last held; or None if there are none."""

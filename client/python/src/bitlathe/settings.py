@@ -1,0 +1,124 @@
+"""How to reach a server: the arguments of `connect`, and the variables that stand in for them."""
+
+import dataclasses
+import os
+import re
+import ssl
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from bitlathe.errors import AccessError
+
+File = str | os.PathLike[str]
+
+_TOKEN = re.compile(r"[!-~]{1,4096}")
+_TOKEN_RULE = "a token is one word of at most 4096 printable ASCII characters"
+_TRUE, _FALSE = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+
+
+def _boolean(text: str) -> bool:
+    if text.lower() not in _TRUE + _FALSE:
+        raise ValueError(f"expected true or false, not {text!r}")
+    return text.lower() in _TRUE
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError(f"expected a count, not {text!r}")
+    return int(text)
+
+
+_VARIABLES: dict[str, Callable[[str], object]] = {
+    "retries": _count,
+    "tls": _boolean,
+    **dict.fromkeys(("tls_ca", "tls_server_name", "client_cert", "client_key", "token_file"), str),
+}
+
+
+def _read(path: File) -> str:
+    try:
+        return Path(path).read_text("utf-8-sig")
+    except OSError as error:
+        raise AccessError(f"{path}: cannot read it: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise AccessError(f"{path}: this is not UTF-8 text: save the file as UTF-8") from None
+
+
+def _certificates(path: File) -> bytes:
+    text = _read(path).encode("ascii", "ignore")  # What is not ASCII is a comment.
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text.decode())
+    except (ssl.SSLError, ValueError):
+        raise AccessError(f"{path}: there is no PEM certificate in it, or one is damaged") from None
+    return text
+
+
+def _identity(cert: File, key: File) -> tuple[bytes, bytes]:
+    """gRPC would say only that it failed to make a connection."""
+    pair = _read(key).encode(), _certificates(cert)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(cert, key, password="")
+    except ssl.SSLError:
+        raise AccessError(
+            f"{key}: this is not the unencrypted PEM key of the certificate in {cert}"
+        ) from None
+    return pair
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """None means that the caller did not say."""
+
+    address: str | None = None
+    timeout: float = 10.0
+    shared_memory: bool = True
+    retries: int | None = None
+    tls: bool | None = None
+    tls_ca: File | None = None
+    tls_server_name: str | None = None
+    client_cert: File | None = None
+    client_key: File | None = None
+    token: str | None = dataclasses.field(default=None, repr=False)
+    token_file: File | None = None
+
+    def with_variables(self) -> "Settings":
+        """Fills in what the caller did not say, such as `tls_ca` from BITLATHE_TLS_CA."""
+        found: dict[str, Any] = {}
+        for field, parse in _VARIABLES.items():
+            name = f"BITLATHE_{field.upper()}"
+            if getattr(self, field) is None and (text := os.environ.get(name, "").strip()):
+                try:
+                    found[field] = parse(text)
+                except ValueError as error:
+                    raise ValueError(f"{name}: {error}") from None
+        return dataclasses.replace(self, **found)
+
+    def credentials(self) -> grpc.ChannelCredentials | None:
+        """None for no TLS, which a Unix socket never has."""
+        is_implied = any((self.tls_ca, self.tls_server_name, self.client_cert, self.client_key))
+        if not (is_implied if self.tls is None else self.tls) or (self.address or "").startswith("unix:"):
+            return None
+        roots = _certificates(self.tls_ca) if self.tls_ca else None
+        if self.client_cert and self.client_key:
+            return grpc.ssl_channel_credentials(roots, *_identity(self.client_cert, self.client_key))
+        if self.client_cert or self.client_key:
+            raise AccessError("client_cert and client_key go together")
+        return grpc.ssl_channel_credentials(roots)
+
+    def read_token(self) -> str | None:
+        """The one that was given, or else the file's first."""
+        if self.token is not None:
+            if not _TOKEN.fullmatch(self.token.strip()):
+                raise AccessError(_TOKEN_RULE)
+            return self.token.strip()
+        if not self.token_file:
+            return None
+        for number, line in enumerate(_read(self.token_file).split("\n"), 1):
+            if word := re.sub(r"(^|\s)#.*", "", line).strip():
+                if not _TOKEN.fullmatch(word):
+                    raise AccessError(f"{self.token_file}:{number}: {_TOKEN_RULE}")
+                return word
+        raise AccessError(f"{self.token_file}: there is no token in it")
