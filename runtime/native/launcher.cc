@@ -23,8 +23,6 @@ constexpr double kLeastPieceWork = 200'000;
 constexpr int64_t kPiecesForEachThread = 4;
 // Long work runs in rounds. Between them it can be cancelled, and other calls get the threads.
 constexpr double kMostPieceWork = 2e8;
-// Each piece of a reduction has totals of its own.
-constexpr double kMostPieces = 8192;
 
 double WorkOf(const Kernel& kernel, const Launch& launch) {
   auto work = static_cast<double>(kernel.exprs.size()) / 2;
@@ -38,7 +36,7 @@ double WorkOf(const Kernel& kernel, const Launch& launch) {
 
 int64_t PiecesFor(double work, int64_t round_size) {
   const auto size = static_cast<double>(round_size);
-  const double rounds = std::ceil(std::min(work / kMostPieceWork, kMostPieces) / size);
+  const double rounds = std::ceil(work / kMostPieceWork / size);
   return static_cast<int64_t>(std::min(work / kLeastPieceWork, rounds * size));
 }
 
@@ -88,16 +86,16 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
   if (split.pieces < wanted && PartialTotals::Suits(plan, launch)) {
     if (const Split across = BestSplit(whole, true, wanted); across.pieces > split.pieces) {
       split = across;
-      partials.emplace(plan, launch, buffers, split.pieces);
+      partials.emplace(plan, launch, buffers, std::min(round_size, split.pieces));
     }
   }
   if (split.pieces == 1) return run(whole);
 
-  std::vector<std::optional<KernelFault>> faults(split.pieces);
+  std::vector<std::optional<KernelFault>> faults(round_size);
   const auto run_piece = [&](int64_t piece) {
     const KernelCall call =
         partials ? KernelCall(kernel, launch, function, partials->BuffersFor(piece)) : whole;
-    faults[piece] = run(call.Piece(split.loop, piece, split.pieces));
+    faults[piece % round_size] = run(call.Piece(split.loop, piece, split.pieces));
   };
   for (int64_t first = 0; first < split.pieces; first += round_size) {
     Checkpoint();
@@ -107,11 +105,11 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
     } else {
       pool_->arena.execute([&] { tbb::parallel_for(first, end, run_piece, tbb::simple_partitioner()); });
     }
-    for (int64_t piece = first; piece < end; ++piece) {
-      if (faults[piece]) return faults[piece];
+    for (const std::optional<KernelFault>& fault : faults) {
+      if (fault) return fault;
     }
+    if (partials) partials->Combine(first, end);
   }
-  if (partials) partials->Combine();
   return std::nullopt;
 }
 

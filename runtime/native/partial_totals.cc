@@ -25,7 +25,7 @@ bool PartialTotals::Suits(const Plan& plan, const Launch& launch) {
 }
 
 PartialTotals::PartialTotals(const Plan& plan, const Launch& launch, std::span<std::byte* const> buffers,
-                             int64_t pieces)
+                             int64_t round_size)
     : buffers_(buffers) {
   const Kernel& kernel = plan.kernels[launch.kernel].kernel;
   for (const Store& store : kernel.stores) {
@@ -33,10 +33,10 @@ PartialTotals::PartialTotals(const Plan& plan, const Launch& launch, std::span<s
     if (totals_.contains(buffer)) continue;
     const TensorType& type = plan.buffers[buffer].type;
     Totals& totals =
-        totals_[buffer] = {store.accumulation.value().combine, {Tensor(type, buffers[buffer], nullptr)}};
+        totals_[buffer] = {store.accumulation.value().combine, Tensor(type, buffers[buffer], nullptr)};
     // Other launches own the elements that this one does not write; the start value leaves those alone.
-    for (int64_t piece = 1; piece < pieces; ++piece) {
-      const Tensor& copy = totals.of_piece.emplace_back(Tensor::Allocate(type));
+    for (int64_t piece = 0; piece < round_size; ++piece) {
+      const Tensor& copy = totals.copies.emplace_back(Tensor::Allocate(type));
       for (int64_t i = 0; i < type.element_count(); ++i)
         copy.Set(i, ReductionStart(totals.combine, type.dtype));
     }
@@ -45,14 +45,16 @@ PartialTotals::PartialTotals(const Plan& plan, const Launch& launch, std::span<s
 
 std::vector<std::byte*> PartialTotals::BuffersFor(int64_t piece) const {
   std::vector<std::byte*> buffers(buffers_.begin(), buffers_.end());
-  for (const auto& [buffer, totals] : totals_) buffers[buffer] = totals.of_piece[piece].data();
+  if (piece == 0) return buffers;
+  for (const auto& [buffer, totals] : totals_) buffers[buffer] = totals.CopyFor(piece).data();
   return buffers;
 }
 
-void PartialTotals::Combine() const {
+void PartialTotals::Combine(int64_t first, int64_t end) const {
   for (const auto& [buffer, totals] : totals_) {
-    const Tensor& result = totals.of_piece[0];
-    for (const Tensor& copy : std::span(totals.of_piece).subspan(1)) {
+    const Tensor& result = totals.result;
+    for (int64_t piece = std::max<int64_t>(first, 1); piece < end; ++piece) {
+      const Tensor& copy = totals.CopyFor(piece);
       for (int64_t i = 0; i < result.type().element_count(); ++i) {
         result.Set(i, Evaluate(totals.combine, result.dtype(), result.dtype(), {{result.At(i), copy.At(i)}}));
       }

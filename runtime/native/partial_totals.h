@@ -14,18 +14,23 @@ class PartialTotals {
   // Whether the results are few, and the order of their terms cannot change them.
   static bool Suits(const Plan& plan, const Launch& launch);
 
-  PartialTotals(const Plan& plan, const Launch& launch, std::span<std::byte* const> buffers, int64_t pieces);
+  PartialTotals(const Plan& plan, const Launch& launch, std::span<std::byte* const> buffers,
+                int64_t round_size);
 
   // Piece 0 gets the real buffers.
   std::vector<std::byte*> BuffersFor(int64_t piece) const;
 
   // Folds the copies into the real buffers.
-  void Combine() const;
+  // Adds a round of pieces to the result, which frees their copies for the next.
+  void Combine(int64_t first, int64_t end) const;
 
  private:
   struct Totals {
     Op combine;
-    std::vector<Tensor> of_piece;
+    Tensor result;  // The first piece writes it directly.
+    std::vector<Tensor> copies;
+
+    const Tensor& CopyFor(int64_t piece) const { return copies[piece % copies.size()]; }
   };
 
   std::span<std::byte* const> buffers_;

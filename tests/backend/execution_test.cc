@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <random>
 
@@ -40,6 +41,23 @@ TEST(Execution, AnyNumberOfThreadsGivesTheSameBits) {
     const Job job = MakeJob(body, input);
     for (int threads : {1, 2, 5})
       EXPECT_TRUE(RunsCorrectly(*MakeBackend({.threads = threads}), job)) << body << " " << threads;
+  }
+}
+
+TEST(Execution, LongReductionsAddUpOverTheirRounds) {
+  const Job job = MakeJob("return (np.broadcast_to(x, (70001, 9001)) ^ y[:, None]).sum(dtype=np.uint32)",
+                          {{"x", {kUint32, {9001}}}, {"y", {kUint32, {70001}}}});
+  uint32_t expected = 0;
+  for (int bit = 0; bit < 32; ++bit) {
+    std::array<uint32_t, 2> set{};
+    for (int input : {0, 1}) {
+      const Tensor& values = job.inputs[input];
+      for (int64_t i = 0; i < values.shape()[0]; ++i) set[input] += values.At(i) >> bit & 1;
+    }
+    expected += (set[0] * (70001 - set[1]) + (9001 - set[0]) * set[1]) << bit;
+  }
+  for (int threads : {1, 2}) {
+    EXPECT_EQ(RunCompiled(*MakeBackend({.threads = threads}), job).value()[0].At(0), expected);
   }
 }
 
