@@ -25,8 +25,9 @@ using GrpcStreamHandler = grpc::internal::BidiStreamingHandler<void, ByteBuffer,
 
 constexpr int64_t kLargestMessagesAtOnce = 2;
 
-StatusOr<wire::Bytes> Receive(const ByteBuffer& buffer, Resources& resources) {
-  wire::Bytes bytes = wire::ToBytes(buffer);
+StatusOr<wire::Bytes> Receive(ByteBuffer& buffer, Resources& resources) {
+  const bool is_compressed = wire::IsCompressed(buffer);
+  wire::Bytes bytes = wire::TakeBytes(buffer);
   resources.bytes_received += static_cast<int64_t>(bytes.size());
   // A message near the whole quota gets through only by luck, so it is refused always.
   const int64_t limit = resources.engine.options().admission.max_message_bytes / kLargestMessagesAtOnce;
@@ -35,7 +36,7 @@ StatusOr<wire::Bytes> Receive(const ByteBuffer& buffer, Resources& resources) {
         "the message has {} bytes, and one may have {} (--max-message-bytes): send its tensors in chunks",
         bytes.size(), limit));
   }
-  if (!wire::IsCompressed(buffer)) return bytes;
+  if (!is_compressed) return bytes;
   return Inflate(bytes, limit, [&](int64_t size) { return resources.engine.admission().AdmitMessage(size); });
 }
 
@@ -143,7 +144,7 @@ MethodHandler* NewHandler(CallTable& calls, Serve serve) {
 }
 
 StatusOr<ByteBuffer> Answer(const GrpcService::UnaryHandler& handler, const Caller& caller,
-                            const ByteBuffer& request) {
+                            ByteBuffer& request) {
   BITLATHE_ASSIGN(const wire::Bytes received, Receive(request, caller.resources));
   BITLATHE_ASSIGN(const wire::Bytes reply, handler(caller, received));
   if (reply.size() > INT32_MAX) return absl::OutOfRangeError("the reply is past protobuf's limit of 2 GiB");
@@ -175,7 +176,8 @@ void GrpcService::AddUnary(const char* name, Audience audience, const UnaryHandl
     const auto serve = [method, handler](grpc::ServerContext& context, CallTable::Entry& entry,
                                          const ByteBuffer* request, ByteBuffer* response) {
       return method.Serve(context, entry, [&](const Caller& caller) -> Status {
-        BITLATHE_ASSIGN(ByteBuffer reply, Answer(handler, caller, *request));
+        // gRPC has no more use for the request, and taking it frees it before the reply is sent.
+        BITLATHE_ASSIGN(ByteBuffer reply, Answer(handler, caller, *const_cast<ByteBuffer*>(request)));
         response->Swap(&reply);
         return OkStatus();
       });

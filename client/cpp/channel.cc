@@ -102,7 +102,7 @@ class Channel::GrpcStreamingCall : public StreamingCall {
     ByteBuffer buffer;
     has_ended_ = has_ended_ || !call_->Read(&buffer);
     if (has_ended_) return false;
-    *bytes = wire::ToBytes(buffer);
+    *bytes = wire::TakeBytes(buffer);
     return true;
   }
 
@@ -216,7 +216,7 @@ StatusOr<wire::Bytes> Channel::Exchange(std::string_view method, const wire::Byt
       grpc::internal::BlockingUnaryCall(channel_.get(), RpcMethod(path.c_str(), RpcMethod::NORMAL_RPC),
                                         &context, wire::ToByteBuffer(request), &reply);
   BITLATHE_TRY(Explained(status, context));
-  return wire::ToBytes(reply);
+  return wire::TakeBytes(reply);
 }
 
 void Channel::Configure(grpc::ClientContext& context, Deadline deadline) const {

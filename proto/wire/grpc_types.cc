@@ -4,7 +4,6 @@
 
 #include <mutex>
 #include <string>
-#include <vector>
 
 #include "proto/wire/messages.h"
 
@@ -14,6 +13,12 @@ namespace {
 // Below this, a copy costs less than a reference.
 constexpr size_t kMinSharedBytes = 4096;
 
+// The class is one pointer to the C type, as gRPC itself asserts, and has no accessor for it.
+const grpc_byte_buffer& Underlying(const grpc::ByteBuffer& buffer) {
+  static_assert(std::is_standard_layout_v<grpc::ByteBuffer>);
+  return *reinterpret_cast<grpc_byte_buffer* const&>(buffer);
+}
+
 }  // namespace
 
 void KeepGrpcRunning() {
@@ -21,21 +26,23 @@ void KeepGrpcRunning() {
   std::call_once(once, grpc_init);
 }
 
-Bytes ToBytes(const grpc::ByteBuffer& buffer) {
-  const auto slices = std::make_shared<std::vector<grpc::Slice>>();
+// The buffer itself owns the pieces. A slice that outlived it would be freed outside any gRPC context, and
+// that crashes gRPC 1.51 when its memory quota is full.
+Bytes TakeBytes(grpc::ByteBuffer& buffer) {
   Bytes bytes;
-  if (!buffer.Valid() || !buffer.Dump(slices.get()).ok()) return bytes;
-  for (const grpc::Slice& slice : *slices) {
-    bytes.Append({reinterpret_cast<const char*>(slice.begin()), slice.size()}, slices);
+  if (!buffer.Valid()) return bytes;
+  const auto owner = std::make_shared<grpc::ByteBuffer>();
+  owner->Swap(&buffer);
+  const grpc_slice_buffer& slices = Underlying(*owner).data.raw.slice_buffer;
+  for (const grpc_slice& slice : std::span(slices.slices, slices.count)) {
+    bytes.Append({reinterpret_cast<const char*>(GRPC_SLICE_START_PTR(slice)), GRPC_SLICE_LENGTH(slice)},
+                 owner);
   }
   return bytes;
 }
 
-// The class is one pointer to the C type, as gRPC itself asserts, and has no accessor for this.
 bool IsCompressed(const grpc::ByteBuffer& buffer) {
-  static_assert(std::is_standard_layout_v<grpc::ByteBuffer>);
-  const auto* raw = reinterpret_cast<grpc_byte_buffer* const&>(buffer);
-  return raw != nullptr && raw->data.raw.compression != GRPC_COMPRESS_NONE;
+  return buffer.Valid() && Underlying(buffer).data.raw.compression != GRPC_COMPRESS_NONE;
 }
 
 grpc::ByteBuffer ToByteBuffer(const Bytes& bytes) {

@@ -12,7 +12,7 @@ namespace bitlathe::wire {
 // up to ten seconds. This keeps it running until the process ends.
 void KeepGrpcRunning();
 
-Bytes ToBytes(const grpc::ByteBuffer& buffer);
+Bytes TakeBytes(grpc::ByteBuffer& buffer);
 bool IsCompressed(const grpc::ByteBuffer& buffer);
 grpc::ByteBuffer ToByteBuffer(const Bytes& bytes);
 
