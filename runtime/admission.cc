@@ -1,5 +1,7 @@
 #include "runtime/admission.h"
 
+#include <malloc.h>
+
 #include "bitlathe/v1/engine.pb.h"
 #include "runtime/stopwatch.h"
 
@@ -10,7 +12,8 @@ namespace {
 constexpr int64_t kUncountedBytes = int64_t{64} << 10;
 
 // Checks come only while the thread runs, so a busy machine does not make a short plan look long.
-constexpr int kChecksBeforeTurn = 4;
+constexpr int kChecksBeforeTurn = 3;
+constexpr int kChecksBeforeTrim = 20;
 
 StatusOr<Gate::Pass> TimedEntry(Gate& gate, int64_t amount, v1::Report* report) {
   const Stopwatch stopwatch;
@@ -39,6 +42,11 @@ StatusOr<Gate::Pass> Admission::AdmitInputs(int64_t bytes, v1::Report* report) {
 
 StatusOr<Gate::Pass> Admission::AdmitResults(int64_t bytes, v1::Report* report) {
   return bytes <= kUncountedBytes ? Gate::Pass() : TimedEntry(results_, bytes, report);
+}
+
+// malloc would keep what a long plan has freed, and tensors, which have pages of their own, cannot use it.
+Admission::Turn::~Turn() {
+  if (checks >= kChecksBeforeTrim) malloc_trim(0);
 }
 
 Status Admission::TakeTurnIfLong(Turn& turn) {

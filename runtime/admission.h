@@ -36,7 +36,7 @@ class Admission {
   // only when it proves long. Its memory grows with its time, so until then it has little.
   template <typename Work>
   auto Plan(v1::Report* report, const Work& plan) {
-    Turn turn{.report = report};
+    Turn turn(report);
     const CheckpointScope scope([&] { return TakeTurnIfLong(turn); });
     return plan();
   }
@@ -49,6 +49,9 @@ class Admission {
 
  private:
   struct Turn {
+    explicit Turn(v1::Report* report) : report(report) {}
+    ~Turn();
+
     v1::Report* report;
     int checks = 0;
     Gate::Pass pass;

@@ -14,6 +14,9 @@ constexpr int64_t kLeastMemoryBytes = 2 * kBaseBytes;
 constexpr int64_t kBytesForEachNode = 1024;
 constexpr int64_t kBytesForEachStep = 128;
 
+// A call has a thread, and may have begun to plan before it waits for a turn.
+constexpr int64_t kBytesForEachCall = int64_t{4} << 20;
+
 constexpr int64_t kLeastCompileBytes = int64_t{128} << 20;
 constexpr int kMostDefaultCompilers = 4;
 
@@ -64,7 +67,8 @@ void LimitFlags::AddLoadLimits() {
   group_ = "Limits on all requests together";
   Admission::Limits& admission = options_.engine.admission;
   AddSize("--memory-bytes", options_.memory_bytes, "The memory that the defaults of the other limits share");
-  AddCount("--max-calls", options_.calls.max_calls, "Calls and streams that are open");
+  Follow(AddCount("--max-calls", options_.calls.max_calls, "Calls and streams that are open"),
+         options_.calls.max_calls, {100, options_.calls.max_calls, kBytesForEachCall});
   Follow(AddSize("--max-message-bytes", admission.max_message_bytes, "Of messages that are being received"),
          admission.max_message_bytes, {10});
   Follow(

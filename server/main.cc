@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "proto/wire/process_tuning.h"
@@ -27,7 +28,9 @@ Status ServeUntilSignalled(const ServerOptions& options) {
   sigaddset(&stops, SIGINT);
   sigaddset(&stops, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the server.
+  // Neither a closed log nor a limit on the size of files may end the server.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
 
   BITLATHE_ASSIGN(const std::unique_ptr<Server> server, Server::Start(options));
   spdlog::info("limits are set for {} threads and {} MiB", options.engine.native.threads,
@@ -48,6 +51,8 @@ int Main(int argc, char** argv) {
   const auto& flags = std::get<Flags>(parsed);
   StartLogging(flags.log);
   wire::TuneProcessForGrpc();
+  // Each arena keeps its free memory, and by default there are eight for each core of the host.
+  mallopt(M_ARENA_MAX, std::max(flags.server.engine.native.threads, 2));
   RaiseDescriptorLimit();
 
   const Status status = Guarded([&] { return ServeUntilSignalled(flags.server); });

@@ -28,6 +28,9 @@ namespace {
 // gRPC starts a thread when none is left polling, and by default ends it after the call.
 constexpr int kMaxIdleThreads = 8;
 
+constexpr int64_t kLeastWindow = int64_t{64} << 10;
+constexpr int64_t kMostWindow = int64_t{8} << 20;
+
 constexpr auto kDrainPeriod = std::chrono::milliseconds(25);
 
 bool IsUnix(const std::string& address) { return wire::UnixPath(address).has_value(); }
@@ -56,6 +59,23 @@ Status CheckAddresses(const ServerOptions& options) {
   if (options.metrics_listen.empty()) return OkStatus();
   return wire::WithContext(CheckNotTaken(options.metrics_listen),
                            "cannot listen on " + options.metrics_listen);
+}
+
+// gRPC receives a whole message before a handler can refuse it, so only gRPC can bound those bytes. Past
+// its quota it resets calls.
+void BoundReceiving(const ServerOptions& options, grpc::ServerBuilder& builder) {
+  const int64_t quota = options.engine.admission.max_message_bytes;
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(quota));
+  builder.SetMaxReceiveMessageSize(INT32_MAX);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);  // See inflate.h.
+
+  // A stream that waits in the queue goes on receiving until its window is full, so the windows must fit
+  // in the quota. Left to itself, gRPC widens them all.
+  const auto window =
+      static_cast<int>(std::clamp(quota / options.calls.max_calls, kLeastWindow, kMostWindow));
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, window);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, window);
 }
 
 }  // namespace
@@ -124,10 +144,7 @@ Status Server::Listen() {
   wire::KeepGrpcRunning();
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server would share the traffic.
-  builder.SetMaxReceiveMessageSize(INT32_MAX);
-  // gRPC receives a whole message before a handler can refuse it, so only gRPC can bound those bytes.
-  builder.SetResourceQuota(grpc::ResourceQuota().Resize(parts_->options.engine.admission.max_message_bytes));
-  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);  // See inflate.h.
+  BoundReceiving(parts_->options, builder);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
   for (const auto& service : parts_->services) builder.RegisterService(service.get());
   std::vector<std::string>& addresses = parts_->options.listen;
