@@ -19,6 +19,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: run by scripts/qualify, with --long")
+    config.addinivalue_line("markers", "measures_memory: a sanitizer's own memory would spoil it")
 
 
 def pytest_collection_modifyitems(config, items):

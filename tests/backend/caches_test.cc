@@ -1,6 +1,13 @@
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <latch>
@@ -57,6 +64,39 @@ TEST(KernelCache, EvictionUnmapsTheCode) {
   EXPECT_EQ(backend->stats().evictions, 18);
   backend->ClearMemoryCache();
   EXPECT_EQ(ExecutableAnonymousBytes(), empty);
+}
+
+// Ends the process if it asks for memory that is both writable and executable.
+void ForbidWritableCode() {
+  constexpr uint32_t kBoth = PROT_WRITE | PROT_EXEC;
+  auto filter = std::to_array<sock_filter>({
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mmap, 1, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 4),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_STMT(BPF_ALU | BPF_AND | BPF_K, kBoth),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kBoth, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  });
+  const sock_fprog program{filter.size(), filter.data()};
+  BITLATHE_CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  BITLATHE_CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+}
+
+TEST(JitDeathTest, CodeIsNeverWritableAndExecutableAtOnce) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto compile_and_evict = [] {
+    ForbidWritableCode();
+    const auto backend = MakeBackend({.max_cached_kernels = 1});
+    _exit(RunsCorrectly(*backend, Adding(1)) && RunsCorrectly(*backend, Adding(2)) ? 0 : 1);
+  };
+  EXPECT_EXIT(compile_and_evict(), testing::ExitedWithCode(0), "");
+  const auto offend = [] {
+    ForbidWritableCode();
+    _exit(mmap(nullptr, 1, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED ? 1 : 0);
+  };
+  EXPECT_EXIT(offend(), testing::KilledBySignal(SIGSYS), "");
 }
 
 TEST(KernelCache, TheLeastRecentlyUsedGoesFirst) {

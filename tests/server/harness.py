@@ -20,6 +20,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from bench.programs import built
 
 SERVICE = "bitlathe.v1.Bitlathe"
+CHANNEL_OPTIONS = [("grpc.use_local_subchannel_pool", 1), ("grpc.max_receive_message_length", -1)]
 
 
 def wait_until(condition):
@@ -33,18 +34,18 @@ def wait_until(condition):
 class Server(contextlib.ExitStack):
     """Listens on a Unix socket and on a TCP port. `server.Execute(field=...)` calls a method."""
 
-    def __init__(self, *flags, path=None):
+    def __init__(self, *flags, path=None, launcher=()):
         super().__init__()
         folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="bitlathe-")))
         self.path, self.log = path or folder / "grpc.sock", folder / "log"
         command = [built("bin/bitlathe-server"), "--listen", f"unix:{self.path}", "--listen", "127.0.0.1:0"]
         with self.log.open("w") as log:
-            self.process = self.enter_context(subprocess.Popen([*command, *map(str, flags)], stderr=log))
+            self.process = self.enter_context(
+                subprocess.Popen([*launcher, *command, *map(str, flags)], stderr=log)
+            )
         self.callback(self.process.terminate)
         self.tcp_address = wait_until(self._logged_address)
-        self.channel = self.enter_context(
-            grpc.insecure_channel(f"unix:{self.path}", [("grpc.use_local_subchannel_pool", 1)])
-        )
+        self.channel = self.enter_context(grpc.insecure_channel(f"unix:{self.path}", CHANNEL_OPTIONS))
         self.pool = DescriptorPool(ProtoReflectionDescriptorDatabase(self.channel))
         self.methods = self.pool.FindServiceByName(SERVICE).methods_by_name
 
@@ -66,9 +67,10 @@ class Server(contextlib.ExitStack):
             f"/{SERVICE}/{name}", request.SerializeToString, response.FromString
         )
 
-        def call(stream=(), /, owner=None, **fields):
+        def call(stream=(), /, owner=None, timeout=None, compression=None, **fields):
             sent = (request(**part) for part in stream) if method.client_streaming else request(**fields)
-            return stub(sent, metadata=[("bitlathe-owner", owner)] if owner else None)
+            metadata = [("bitlathe-owner", owner)] if owner else None
+            return stub(sent, metadata=metadata, timeout=timeout, compression=compression)
 
         return call
 

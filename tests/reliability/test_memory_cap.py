@@ -1,0 +1,155 @@
+"""Each limit is crossed, alone and by a crowd, on one server with 1 GiB."""
+
+import hashlib
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import numpy as np
+import pytest
+
+from bench.programs import built
+from tests.reliability.harness import (
+    INCREMENT,
+    INTERPRETER,
+    JIT,
+    MIB,
+    check,
+    chunked,
+    random_bytes,
+    stalled_upload,
+)
+from tests.server.harness import function, inline, memfd, refused, wait_until
+
+pytestmark = pytest.mark.measures_memory
+
+X = random_bytes(1024)
+CROWD = 64
+
+
+def body(*lines):
+    return function("f(x):\n" + "".join(f" {line}\n" for line in lines))
+
+
+MANY_NODES = body("for i in range(20000): x = (x ^ x[::-1]) + x", "return x")
+HUGE = "np.broadcast_to(x, (2**19, 1024))"
+PAST_A_LIMIT = {
+    "--max-program-bytes": {"program": body("#" * (12 * MIB), "return x")},
+    "--max-nodes": {"program": MANY_NODES},
+    "--max-steps": {"program": body("for i in range(999):", " for j in range(999): pass", "return x")},
+    "--max-folded-bytes": {"program": body("return x[: np.arange(2**24).cumsum().max()]")},
+    "--max-output-bytes": {"program": body(f"return {HUGE}")},
+    "--max-temporary-bytes": {"program": body(f"return {HUGE}.ravel().cumsum().max()"), "options": JIT},
+    "interpreter would hold": {
+        "program": body(f"return ({HUGE} + {HUGE}[::-1].cumsum(0)).max()"),
+        "options": INTERPRETER,
+    },
+    "--max-work": {"program": body("return (np.broadcast_to(x, (2**32, 1024)) * x).sum()")},
+}
+
+
+@pytest.mark.parametrize("cause", PAST_A_LIMIT)
+def test_a_request_past_a_limit(capped, cause):
+    with refused("RESOURCE_EXHAUSTED", cause):
+        capped.Execute(inputs=inline(x=X), **PAST_A_LIMIT[cause])
+
+
+def test_the_limits_follow_the_cap(capped):
+    assert "and 1024 MiB" in capped.log.read_text()
+
+
+def test_nesting_and_rank(capped):
+    with refused("INVALID_ARGUMENT", "100"):
+        capped.Execute(program=body(f"return {'(' * 9999}x{')' * 9999}"), inputs=inline(x=X))
+    with refused("INVALID_ARGUMENT", "16"):
+        capped.Execute(program=body("return x.reshape((1,) * 17 + (-1,))"), inputs=inline(x=X))
+
+
+def test_inputs_and_messages(capped):
+    with stalled_upload(capped, 200 * MIB) as call:
+        assert "--max-input-bytes" in next(call).error.message
+    with refused("RESOURCE_EXHAUSTED", "--max-message-bytes"):
+        check(capped, "x + 1", np.zeros(50 * MIB, np.uint8))
+    with refused("RESOURCE_EXHAUSTED", "--max-message-bytes"):
+        capped.Execute(program=INCREMENT, inputs=[{}] * 500_000)
+    with refused("RESOURCE_EXHAUSTED", "65536 tensors"):
+        capped.Execute(program=INCREMENT, inputs=[{"tensor": {"data": b"1"}}] * 70_000)
+
+
+def test_a_message_past_all_the_memory_for_messages(capped):
+    with grpc.insecure_channel(capped.tcp_address) as channel, refused("RESOURCE_EXHAUSTED", ""):
+        channel.unary_unary("/bitlathe.v1.Bitlathe/Execute")(bytes(1200 * MIB), timeout=300)
+
+
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
+def test_compressed_requests(capped, compression):
+    check(capped, "x + 1", np.tile(X, 3000), compression=compression)
+    with refused("RESOURCE_EXHAUSTED", "inflates to more than"):
+        check(capped, "x + 1", np.zeros(100 * MIB, np.uint8), compression=compression)
+
+
+def test_resident_and_shared_bytes(capped):
+    request = {
+        "program": body("return np.tile(x, 2**16)"),
+        "inputs": inline(x=X),
+        "destinations": [{"keep": {}}],
+    }
+    kept = []
+    with refused("RESOURCE_EXHAUSTED", "--max-resident-bytes"):
+        while len(kept) < 20:
+            kept.append(capped.Execute(**request).outputs[0].resident_id)
+    assert len(kept) == 2
+    for resident_id in kept:
+        capped.DropTensor(id=resident_id)
+    with memfd(65 << 30) as file:
+        assert "--max-shared-bytes" in capped.attach(file)[1].error.message
+
+
+def test_programs_are_forgotten(capped):
+    constants = np.arange(40_000).tolist()
+    ids = [capped.RegisterProgram(program=body(f"return x + {i}, {constants}")).program_id for i in range(40)]
+    with refused("NOT_FOUND", "send the program"):
+        capped.Execute(program_id=ids[0], inputs=inline(x=X))
+
+
+def in_a_crowd(work):
+    with ThreadPoolExecutor(CROWD) as pool:
+        return list(pool.map(work, range(CROWD)))
+
+
+def test_a_crowd_of_large_programs(capped):
+    def send(_):
+        with refused("RESOURCE_EXHAUSTED", "--max-"):
+            capped.Execute(program=MANY_NODES, inputs=inline(x=X))
+
+    in_a_crowd(send)
+
+
+def test_a_crowd_that_needs_three_times_the_memory(capped):
+    x = random_bytes(16 * MIB)
+    program = function("f(x): return np.stack([x & 15, x >> 4], axis=-1)")
+    expected = hashlib.sha256(np.stack([x & 15, x >> 4], axis=-1)).digest()
+
+    def send(_):
+        digest = hashlib.sha256()
+        for part in capped.ExecuteStream(chunked(x, program)):
+            assert not part.HasField("error"), part.error.message
+            digest.update(part.chunk)
+        return digest.digest()
+
+    assert in_a_crowd(send) == [expected] * CROWD
+    wait_until(lambda: capped.GetStats().in_flight_bytes == 0)
+
+
+def test_a_crowd_of_commands(capped, tmp_path):
+    """Each is a process with a connection of its own, and sends 4 MiB in one message."""
+    x = random_bytes(4 * MIB)
+    np.save(tmp_path / "x.npy", x)
+
+    def run(i):
+        (tmp_path / f"{i}.py").write_text(f"def f(x): return x ^ {i}")
+        command = [built("bin/bitlathe"), "run", f"{i}.py", "-i", "x=x.npy", "-o", f"{i}.npy"]
+        subprocess.run([*command, "--server", capped.tcp_address], cwd=tmp_path, check=True)
+        return np.array_equal(np.load(tmp_path / f"{i}.npy"), x ^ i)
+
+    assert all(in_a_crowd(run))
