@@ -49,7 +49,8 @@ class Replica(contextlib.ExitStack):
 
     def has_unread_request(self):
         port = f":{int(self.address.split(':')[1]):04X}"
-        sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+        tables = Path("/proc/net").glob("tcp*")  # gRPC uses an IPv6 socket if it can, even for IPv4.
+        sockets = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
         return any(s[1].endswith(port) and int(s[4].split(":")[1], 16) > ROW_BYTES for s in sockets)
 
     def kill(self):
