@@ -24,7 +24,8 @@ bool IsRequired(const FieldDescriptor& field) {
       {"op", "x", "y", "condition", "update", "k", "Arange.stop", "Full.value", "Cast.dtype", "View.dtype",
        "Assign.value", "Take.indices", "TakeAlongAxis.indices"});
   return std::ranges::count(kRequired, field.name()) +
-             std::ranges::count(kRequired, field.containing_type()->name() + "." + field.name()) >
+             std::ranges::count(kRequired,
+                                fmt::format("{}.{}", field.containing_type()->name(), field.name())) >
          0;
 }
 
