@@ -72,7 +72,12 @@ StatusOr<int64_t> SparsePosition(const Tensor& indices, int64_t value, const Sha
 }  // namespace
 
 std::string AsText(const std::string& bytes) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(bytes) ? bytes : absl::CHexEscape(bytes);
+#if defined(GOOGLE_PROTOBUF_VERSION) && GOOGLE_PROTOBUF_VERSION < 4022000
+  const bool is_utf8 = google::protobuf::internal::IsStructurallyValidUTF8(bytes);
+#else
+  const bool is_utf8 = utf8_range::IsStructurallyValid(bytes);
+#endif
+  return is_utf8 ? bytes : absl::CHexEscape(bytes);
 }
 
 std::optional<DType> FindElementType(int64_t code) {
