@@ -1,0 +1,12 @@
+# Replicas that share nothing:
+#   kubectl create secret generic bitlathe-tokens --from-literal=tokens="$(openssl rand -hex 32)"
+#   kubectl apply -k deploy/kubernetes
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - deployment.yaml
+  - services.yaml
+  - scaling.yaml
+images:
+  - name: bitlathe
+    newName: bitlathe  # Where you pushed the image.

@@ -1,0 +1,24 @@
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: bitlathe
+  labels: {app.kubernetes.io/name: bitlathe}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: bitlathe}
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 70}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: bitlathe
+  labels: {app.kubernetes.io/name: bitlathe}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: bitlathe}
