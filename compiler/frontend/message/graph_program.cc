@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bitlathe/v1/graph.pb.h"
+#include "compiler/base/checkpoint.h"
 #include "compiler/frontend/cite.h"
 #include "compiler/frontend/message/node_reader.h"
 #include "compiler/frontend/numpy/coerce.h"
@@ -101,6 +102,7 @@ Status CheckInput(const v1::GraphInput& input, Names& defined) {
 }
 
 Status CheckNode(const v1::Node& node, Names& defined) {
+  Checkpoint();
   if (node.operation_case() == v1::Node::OPERATION_NOT_SET)
     return InvalidArgument("it has no operation that this server knows");
   BITLATHE_TRY(CheckField(node, *v1::Node::descriptor()->FindFieldByNumber(node.operation_case()), defined));

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/eval/interpreter.h"
 #include "compiler/frontend/cite.h"
 #include "compiler/frontend/numpy/array.h"
@@ -66,6 +67,7 @@ StatusOr<Specialization> Context::Finish() && {
 
 Status Context::Spend(int64_t steps) {
   constexpr std::string_view kAdvice = "work on whole arrays, not on their elements in a loop";
+  Checkpoint();
   steps_ = SaturatingSum(steps_, steps);
   if (steps_ > limits_.max_steps) {
     return PastLimit("the program takes more than {} steps to unroll (--max-steps): {}", limits_.max_steps,

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/frontend/cite.h"
 #include "compiler/frontend/onnx/operator.h"
 #include "compiler/frontend/onnx/support.h"
@@ -100,6 +101,7 @@ class Reader {
   }
 
   Status AddNode(const pb::NodeProto& message) {
+    Checkpoint();
     const Operator* op = FindOperator(message.op_type(), opset_);
     BITLATHE_CHECK(op != nullptr);
     const std::string name = message.name().empty() ? "" : fmt::format(" '{}'", AsText(message.name()));

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/frontend/limits.h"
 #include "compiler/frontend/text/literals.h"
 
@@ -107,6 +108,7 @@ void ExpressionParser::FailUnexpected(std::string_view expected) {
 
 const Expression* ExpressionParser::Make(Expression::Kind kind, Position position,
                                          std::vector<const Expression*> children, std::string_view text) {
+  Checkpoint();
   Expression& made = module_.expressions.emplace_back(Expression{kind, position, text, std::move(children)});
   for (const Expression* child : made.children) {
     made.height = std::max(made.height, child->height + (kind == kOperand ? 0 : 1));

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/frontend/cite.h"
 #include "compiler/frontend/limits.h"
 
@@ -87,6 +88,7 @@ class Lexer {
   }
 
   Status ReadToken() {
+    Checkpoint();
     if (std::ssize(tokens_) >= max_tokens_) {
       return PastLimit("{}: the text has more than {} tokens (--max-steps): pass large tables as inputs",
                        source_.file_name(), max_tokens_);
