@@ -140,6 +140,7 @@ const std::vector<int64_t>& Rewriter::PieceOffsets(NodeId concat) {
 void Rewriter::NoteNewNodes() {
   for (auto id = static_cast<NodeId>(notes_.size()); id < graph_.size(); ++id) {
     const Node& node = graph_[id];
+    ledger_->buildable_nodes -= 1 + std::ssize(node.operands) / 4;
     const bool passes_checks = node.op != Op::kGather && node.dtype() != DType::kBool;
     const bool has_checked_operand =
         std::ranges::any_of(node.operands, [&](NodeId each) { return CarriesCheck(each); });
@@ -152,7 +153,7 @@ void Rewriter::NoteNewNodes() {
 NodeId Rewriter::Simplest(NodeId id) {
   NoteNewNodes();
   if (notes_[id].simplest != kNoNode) return notes_[id].simplest;
-  if (depth_ == kMaxDepth) return id;
+  if (depth_ == kMaxDepth || ledger_->buildable_nodes <= 0) return id;
   notes_[id].simplest = id;
   ++depth_;
   const NodeId simplest = ApplyRules(id).value_or(id);

@@ -3,6 +3,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <limits>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -22,6 +23,7 @@ struct Ledger {
   // Budgets for the work that is not bounded by the size of the graph.
   int64_t foldable_elements = int64_t{1} << 22;
   int64_t look_backs = int64_t{1} << 20;
+  int64_t buildable_nodes = std::numeric_limits<int64_t>::max();  // Past it, nodes are only copied.
 };
 
 // For each node, how often live nodes and outputs refer to it.

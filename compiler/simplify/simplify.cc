@@ -10,6 +10,11 @@ namespace {
 // Programs settle in a few passes. The limit keeps the time linear for one that is built not to.
 constexpr int kMaxPasses = 32;
 
+// How many nodes all the passes may build. A chain of rolls, say, makes each rule's result the next one's
+// work.
+constexpr int64_t kBaseNodes = 1 << 18;
+constexpr int64_t kNodesForEachNode = 4;
+
 bool ApplyLocalRules(const Graph& from, Rewriter& to) {
   to.Rebuild(from, [&](NodeId id, std::span<const NodeId> copies) { return to.Copy(from[id], copies); });
   return true;
@@ -18,11 +23,11 @@ bool ApplyLocalRules(const Graph& from, Rewriter& to) {
 }  // namespace
 
 Graph Simplify(const Graph& graph, RuleCounts* fired) {
-  Ledger ledger;
+  Ledger ledger{.buildable_nodes = kBaseNodes + kNodesForEachNode * graph.size()};
   Rewriter current(ledger);
   ApplyLocalRules(graph, current);
   bool settled = ledger.fired.empty();
-  for (int pass = 1; pass < kMaxPasses; ++pass) {
+  for (int pass = 1; pass < kMaxPasses && ledger.buildable_nodes > 0; ++pass) {
     const size_t fired_before = ledger.fired.size();
     Rewriter next(ledger);
     // A rule may have taken a user from a value, which frees others. Narrowing waits for the final webs.
