@@ -5,6 +5,7 @@
 #include <new>
 
 #include "compiler/base/checkpoint.h"
+#include "compiler/lower/too_intricate.h"
 
 namespace bitlathe {
 
@@ -16,6 +17,8 @@ auto Contained(const Work& work) -> decltype(work()) {
     return work();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
+  } catch (const TooIntricate& error) {
+    return absl::ResourceExhaustedError(error.what());
   } catch (const std::exception& error) {
     return absl::InternalError(fmt::format("a bug in Bitlathe: {}", error.what()));
   }

@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compiler/base/checkpoint.h"
 #include "compiler/lower/materialize.h"
+#include "compiler/lower/too_intricate.h"
 
 namespace bitlathe {
 namespace {
+
+// Planning this much takes about a second, and compiling the result would take far longer.
+constexpr int64_t kBaseSteps = 1 << 20;
+constexpr int64_t kStepsForEachNode = 4;
 
 // Whether each element is one element of one operand.
 bool Forwards(Op op) {
@@ -20,6 +26,17 @@ __int128 GreatestOf(DType type) { return IsSigned(type) ? SignBit(type) - 1 : Al
 
 FusionContext::FusionContext(const Graph& graph, std::span<const Dims> input_strides, Plan* plan)
     : graph(graph), plan(*plan), storage(graph, input_strides, &plan->buffers), exprs(plan->buffers) {}
+
+void FusionContext::Spend(int64_t steps) {
+  Checkpoint();
+  const int64_t limit = kBaseSteps + kStepsForEachNode * graph.size();
+  steps_ += steps;
+  if (steps_ <= limit) return;
+  throw TooIntricate(fmt::format(
+      "planning the program's loops takes more than the limit of {} steps: use the interpreter, or fewer "
+      "pieces and overlapping assignments",
+      limit));
+}
 
 const ValueFacts& FusionContext::FactsOf(NodeId node) {
   if (facts_.empty()) facts_ = AnalyzeValues(graph);
@@ -51,6 +68,7 @@ std::nullopt_t ElementReader::Blocked(NodeId node) {
 std::optional<ExprId> ElementReader::Read(NodeId id, const Affine& position) {
   Element element{id, position};
   while (true) {
+    context_.Spend(1);
     if (const std::optional<Bits> splat = graph_.SplatValue(element.node)) {
       return exprs_.Literal(graph_[element.node].dtype(), *splat);
     }

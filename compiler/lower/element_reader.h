@@ -18,6 +18,9 @@ namespace bitlathe {
 struct FusionContext {
   FusionContext(const Graph& graph, std::span<const Dims> input_strides, Plan* plan);
 
+  // Throws TooIntricate once the graph's budget is spent. A step is one node visited for one element.
+  void Spend(int64_t steps);
+
   const ValueFacts& FactsOf(NodeId node);
   // Where each piece of a concat starts along its axis, and where the last one ends.
   const std::vector<int64_t>& PieceStarts(NodeId concat);
@@ -29,6 +32,7 @@ struct FusionContext {
   ExprPool exprs;
 
  private:
+  int64_t steps_ = 0;
   std::vector<ValueFacts> facts_;
   absl::flat_hash_map<NodeId, std::vector<int64_t>> piece_starts_;
   absl::flat_hash_map<NodeId, int> checks_;

@@ -11,6 +11,8 @@ namespace {
 constexpr int kRefinementsForEachNode = 300;
 // A reduction cannot be cut into separate nests, but a short reduced loop can be written out.
 constexpr int kMaxReducedTerms = 128;
+// What a nest costs to arrange and extract, in the steps of FusionContext::Spend.
+constexpr int kStepsForEachNest = 8;
 
 // Every element of `source`, written or accumulated into a buffer.
 struct Transfer {
@@ -120,6 +122,7 @@ class Partitioner {
     }
     if (transfer_.accumulation && std::ranges::none_of(nest.loops, &Loop::reduced))
       nest.loops.push_back({1, true});
+    context_.Spend(kStepsForEachNest);
     nests_.push_back(std::move(nest));
     return true;
   }
