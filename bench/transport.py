@@ -65,11 +65,13 @@ def _bare_tcp_seconds(sent: int, received: int) -> float:
     return statistics.median(times)
 
 
-def _checked(session: Session, name: str, size: str, flags: list[str]) -> list[str]:
-    """The arguments that run a job, once they have given NumPy's bits with these flags."""
+def _checked(session: Session, name: str, size: str, *flag_lists: list[str]) -> list[str]:
+    """The arguments that run a job, once they have given NumPy's bits with each list of flags."""
     arrays = jobs.inputs(name, size)
     arguments = session.arguments(jobs.path(name), arrays)
-    session.check([*arguments, *flags], jobs.expected(name, arrays))
+    expected = jobs.expected(name, arrays)
+    for flags in flag_lists:
+        session.check([*arguments, *flags], expected)
     return arguments
 
 
@@ -107,9 +109,9 @@ def no_copy(session: Session) -> Iterator[Figure]:
         with _server() as server:
             for name in session.workloads:
                 times = []
-                for transport, by_job in ratios.items():
-                    flags = [*server, "--transport", transport]
-                    arguments = _checked(session, name, size, flags)
+                flag_lists = [[*server, "--transport", transport] for transport in ratios]
+                arguments = _checked(session, name, size, *flag_lists)
+                for flags, by_job in zip(flag_lists, ratios.values(), strict=True):
                     kernel_s, ours = session.time(arguments)["warm_s"], session.time([*arguments, *flags])
                     by_job[name] = ours["warm_s"] / (1.2 * kernel_s + 2 * ours["empty_call_s"])
                     times.append(ours["warm_s"])
