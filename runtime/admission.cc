@@ -11,6 +11,9 @@ namespace {
 // A call's thread already costs about this much, and the number of calls has a limit of its own.
 constexpr int64_t kUncountedBytes = int64_t{64} << 10;
 
+// So that an ordinary chunk is never refused.
+constexpr int64_t kUncountedInflatedBytes = (int64_t{1} << 20) + kUncountedBytes;
+
 // Checks come only while the thread runs, so a busy machine does not make a short plan look long.
 constexpr int kChecksBeforeTurn = 3;
 constexpr int kChecksBeforeTrim = 20;
@@ -26,7 +29,9 @@ StatusOr<Gate::Pass> TimedEntry(Gate& gate, int64_t amount, v1::Report* report) 
 
 Admission::Admission(const Limits& limits)
     : room_{limits.queue},
-      messages_(limits.max_message_bytes / 2, "bytes for parsed messages (--max-message-bytes)", &room_),
+      inflated_(limits.max_receiving_bytes / 2, kUncountedInflatedBytes,
+                "bytes for inflated messages (--max-receiving-bytes)"),
+      messages_(limits.max_receiving_bytes / 2, "bytes for parsed messages (--max-receiving-bytes)", &room_),
       inputs_(limits.max_in_flight_bytes / 2, "bytes for inputs (--max-in-flight-bytes)", &room_),
       planners_(limits.max_planners, "turns to plan a large program (--max-compilers)", &room_),
       results_(limits.max_in_flight_bytes / 2, "bytes for outputs and temporaries (--max-in-flight-bytes)",

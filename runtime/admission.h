@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "compiler/base/checkpoint.h"
-#include "runtime/gate.h"
+#include "runtime/quota.h"
 
 namespace bitlathe {
 
@@ -17,8 +17,9 @@ class Report;
 class Admission {
  public:
   struct Limits {
-    // The transport receives into this much, and parsed messages may take half as much again.
-    int64_t max_message_bytes = int64_t{1} << 61;
+    // The transport receives into this much, and inflated and parsed messages may each take half as much
+    // again.
+    int64_t max_receiving_bytes = int64_t{1} << 61;
     // Half is for inputs, and half for outputs and temporaries.
     int64_t max_in_flight_bytes = int64_t{1} << 61;
     // Calls that may be deep in parsing, simplifying or lowering at once.
@@ -27,6 +28,9 @@ class Admission {
   };
 
   explicit Admission(const Limits& limits);
+
+  // It never waits, so a chunk may ask while its call holds other passes.
+  StatusOr<Gate::Pass> AdmitInflated(int64_t bytes) const { return inflated_.Take(bytes); }
 
   StatusOr<Gate::Pass> AdmitMessage(int64_t parsed_bytes);
 
@@ -60,6 +64,7 @@ class Admission {
   Status TakeTurnIfLong(Turn& turn);
 
   WaitingRoom room_;
+  Quota inflated_;
   Gate messages_;
   Gate inputs_;
   Gate planners_;

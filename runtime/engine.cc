@@ -16,6 +16,14 @@ namespace {
 
 constexpr size_t kMaxQueuedCompiles = 64;
 
+// The caches bound how many of these they hold, and each call holds one.
+constexpr int64_t kUncountedProgramBytes = int64_t{256} << 10;
+
+// For each of the two caches. The other half is for what calls and models hold after its eviction.
+int64_t CacheBytes(const Engine::Options& options) {
+  return std::min(options.max_held_program_bytes / 4, int64_t{256} << 20);
+}
+
 // So that the order in which a caller lists the arguments changes neither the plan nor its listing.
 // Names that do not fit the program are left for the front end to refuse.
 void SortArguments(Call& call) {
@@ -35,8 +43,10 @@ Engine::Engine(Options options)
     : options_(std::move(options)),
       admission_(options_.admission),
       pool_(options_.max_idle_buffer_bytes),
-      programs_(options_.max_programs, options_.max_program_bytes, options_.program_limits),
-      plans_(options_.max_plans, options_.max_plan_bytes),
+      program_memory_(options_.max_held_program_bytes, kUncountedProgramBytes,
+                      "bytes for programs and plans (--max-held-program-bytes)"),
+      programs_(options_.max_programs, CacheBytes(options_), &program_memory_, options_.program_limits),
+      plans_(options_.max_plans, CacheBytes(options_), &program_memory_),
       background_(kMaxQueuedCompiles) {}
 
 StatusOr<std::unique_ptr<Engine>> Engine::Create(Options options) {
@@ -103,13 +113,9 @@ Status Engine::Compile(Call& call) {
   return Guarded([&] { return Load(*call.prepared, &call.report).status(); });
 }
 
-std::shared_ptr<const Plan> Engine::PlanOf(PreparedProgram& prepared, v1::Report* report) {
-  return admission_.Plan(report, [&] { return prepared.plan(report); });
-}
-
 StatusOr<std::shared_ptr<const Executable>> Engine::Load(PreparedProgram& prepared, v1::Report* report) {
   return Contained([&]() -> StatusOr<std::shared_ptr<const Executable>> {
-    std::shared_ptr<const Plan> plan = PlanOf(prepared, report);
+    std::shared_ptr<const Plan> plan = prepared.plan(admission_, report);
     const Stopwatch stopwatch;
     LoadReport loaded;
     BITLATHE_ASSIGN(std::shared_ptr<const Executable> code, native_->Load(std::move(plan), &loaded));
@@ -142,7 +148,8 @@ StatusOr<std::shared_ptr<const Executable>> Engine::LoadIfWorthWaiting(Call& cal
       prepared.cost().interpreter_bytes <= static_cast<double>(options_.max_temporary_bytes);
   if (!prepared.is_quick_to_interpret() || !has_room) return Load(prepared, &call.report);
   LoadReport loaded;
-  std::shared_ptr<const Executable> code = native_->LoadIfCached(PlanOf(prepared, &call.report), &loaded);
+  std::shared_ptr<const Executable> code =
+      native_->LoadIfCached(prepared.plan(admission_, &call.report), &loaded);
   if (code != nullptr) {
     call.report.set_kernels_from_memory(loaded.from_memory);
   } else if (options_.compile_in_background) {
@@ -197,8 +204,7 @@ StatusOr<Gate::Pass> Engine::Admit(Call& call, const Executable* code, int64_t r
         "{} would hold {:.0f} bytes of temporaries, past the limit of {} (--max-temporary-bytes)",
         code != nullptr ? "the kernels" : "the interpreter", bytes, options_.max_temporary_bytes));
   }
-  return admission_.AdmitResults(result_bytes + BufferPool::BytesTakenBy(static_cast<int64_t>(bytes)),
-                                 &call.report);
+  return admission_.AdmitResults(result_bytes + static_cast<int64_t>(bytes), &call.report);
 }
 
 Status Engine::Compute(const Call& call, const Executable* code, std::span<const Tensor> results) {

@@ -43,9 +43,8 @@ class Engine {
     ProgramLimits program_limits;
     int64_t max_idle_buffer_bytes = int64_t{2} << 30;
     int64_t max_programs = 4096;
-    int64_t max_program_bytes = int64_t{256} << 20;  // Of all together.
     int64_t max_plans = 4096;
-    int64_t max_plan_bytes = int64_t{256} << 20;  // Of all together.
+    int64_t max_held_program_bytes = int64_t{4} << 30;  // Of all parsed programs and plans.
   };
 
   static StatusOr<std::unique_ptr<Engine>> Create(Options options);
@@ -83,7 +82,6 @@ class Engine {
   static Status CheckDestinations(const Call& call);
   Status CheckOutputBytes(const Call& call) const;
   Status CheckWork(const Call& call) const;
-  std::shared_ptr<const Plan> PlanOf(PreparedProgram& prepared, v1::Report* report);
   StatusOr<std::shared_ptr<const Executable>> Load(PreparedProgram& prepared, v1::Report* report);
   // Null means the interpreter.
   StatusOr<std::shared_ptr<const Executable>> ChooseCode(Call& call);
@@ -96,6 +94,7 @@ class Engine {
   const Options options_;
   Admission admission_;
   BufferPool pool_;
+  Quota program_memory_;
   ProgramRegistry programs_;
   PlanCache plans_;
   std::unique_ptr<NativeBackend> native_;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/base/checkpoint.h"
-#include "runtime/footprint.h"
+#include "compiler/frontend/limits.h"
 #include "runtime/prepared_program.h"
 #include "runtime/program_registry.h"
 #include "runtime/stopwatch.h"
@@ -71,6 +71,14 @@ std::optional<std::string> Values(const Call& call, std::span<const int> positio
   return key;
 }
 
+// One that decides a shape is about to be copied, and its few elements may lie gigabytes apart.
+void PackSmallArguments(Call& call) {
+  for (auto& [name, value] : call.arguments) {
+    const bool is_small = value.type().element_count() <= frontend::kMaxSmallInputElements;
+    if (is_small && value.data() != nullptr && !value.IsRowMajor()) value = value.RowMajor();
+  }
+}
+
 // If a value changed between the front end's reading it and ours, other clients would find the wrong
 // graph under the key. So what another process can write is copied, and then read again.
 StatusOr<Specialization> SpecializeOnStableValues(Call& call) {
@@ -82,11 +90,9 @@ StatusOr<Specialization> SpecializeOnStableValues(Call& call) {
     }
     for (const int position : specialization.shape_deciding) {
       Tensor& value = call.arguments[position].value;
-      const Tensor bytes = BytesOf(value);
-      const Tensor copy = Tensor::Allocate(bytes.type());
-      bytes.CopyTo(copy);
-      value =
-          Tensor(value.type(), value.strides(), copy.data() + (value.data() - bytes.data()), copy.owner());
+      const Tensor copy = Tensor::Allocate(value.type());
+      value.CopyTo(copy);
+      value = copy;
       is_stable[position] = true;
     }
   }
@@ -111,6 +117,7 @@ std::shared_ptr<const PlanCache::Entry> PlanCache::Find(const std::string& signa
 }
 
 StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Get(Call& call) {
+  if (call.arguments_may_change) PackSmallArguments(call);
   const std::vector<Alias> aliases = FindAliases(call);
   std::string signature = Signature(call, aliases);
   if (const auto entry = Find(signature, call)) {
@@ -124,6 +131,7 @@ StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Get(Call& call) {
   call.report.set_specialize_seconds(stopwatch.Elapsed());
 
   auto prepared = std::make_shared<PreparedProgram>(std::move(specialization.graph), aliases, call);
+  BITLATHE_ASSIGN(prepared->memory_pass, memory_.Take(prepared->memory_bytes()));
   const std::optional<std::string> values = Values(call, specialization.shape_deciding);
   if (!values) return prepared;
   const auto entry = std::make_shared<const Entry>(Entry{specialization.shape_deciding, *values, prepared});

@@ -7,6 +7,7 @@
 
 #include "runtime/call.h"
 #include "runtime/lru_cache.h"
+#include "runtime/quota.h"
 
 namespace bitlathe {
 
@@ -14,7 +15,8 @@ namespace bitlathe {
 // outputs alias which of them, and the values of those that decide shapes. Thread-safe.
 class PlanCache {
  public:
-  PlanCache(int64_t max_entries, int64_t max_bytes) : entries_(max_entries, max_bytes) {}
+  PlanCache(int64_t max_entries, int64_t max_bytes, const Quota* memory)
+      : memory_(*memory), entries_(max_entries, max_bytes) {}
 
   // Finds or builds the call's program, and says which in its report.
   StatusOr<std::shared_ptr<PreparedProgram>> Get(Call& call);
@@ -26,6 +28,7 @@ class PlanCache {
   struct Entry;
   std::shared_ptr<const Entry> Find(const std::string& signature, const Call& call);
 
+  const Quota& memory_;
   LruCache<const Entry> entries_;
   std::atomic<int64_t> hits_ = 0;
   std::atomic<int64_t> misses_ = 0;

@@ -1,10 +1,13 @@
 #include "runtime/prepared_program.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <utility>
 
 #include "compiler/simplify/simplify.h"
 #include "runtime/native_backend.h"
 #include "runtime/stopwatch.h"
+#include "runtime/wait.h"
 
 namespace bitlathe {
 namespace {
@@ -48,13 +51,23 @@ void PreparedProgram::Measure() {
   is_quick_to_interpret_ = kInterpretSecondsPerElement * cost_.work < compile_seconds;
 }
 
-std::shared_ptr<const Plan> PreparedProgram::plan(v1::Report* report) {
-  const std::scoped_lock lock(plan_mutex_);
-  if (plan_ == nullptr) {
-    const Stopwatch stopwatch;
-    plan_ = MakePlan(body_.graph, input_strides_);
-    report->set_plan_seconds(stopwatch.Elapsed());
-  }
+std::shared_ptr<const Plan> PreparedProgram::plan(Admission& admission, v1::Report* report) {
+  std::unique_lock lock(plan_mutex_);
+  WaitAtCheckpoints(planning_ended_, lock, [this] { return !is_planning_; });
+  if (plan_ != nullptr) return plan_;
+
+  is_planning_ = true;
+  lock.unlock();
+  const absl::Cleanup end_planning = [&] {
+    if (!lock.owns_lock()) lock.lock();
+    is_planning_ = false;
+    planning_ended_.notify_all();
+  };
+  const Stopwatch stopwatch;
+  auto plan = admission.Plan(report, [this] { return MakePlan(body_.graph, input_strides_); });
+  report->set_plan_seconds(stopwatch.Elapsed());
+  lock.lock();
+  plan_ = std::move(plan);
   return plan_;
 }
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "compiler/eval/cost.h"
+#include "runtime/admission.h"
 #include "runtime/call.h"
 #include "runtime/in_place.h"
 
@@ -27,7 +29,7 @@ class PreparedProgram {
   const InPlaceGraph& body() const { return body_; }
 
   // Made on first use, since the interpreter needs none.
-  std::shared_ptr<const Plan> plan(v1::Report* report);
+  std::shared_ptr<const Plan> plan(Admission& admission, v1::Report* report);
 
   // Whether interpreting is likely to take less time than compiling.
   bool is_quick_to_interpret() const { return is_quick_to_interpret_; }
@@ -35,6 +37,7 @@ class PreparedProgram {
   // Roughly what this costs the cache.
   int64_t memory_bytes() const { return memory_bytes_; }
 
+  Gate::Pass memory_pass;
   std::atomic<bool> compile_is_queued = false;
   // Set when a compile has failed.
   std::atomic<std::chrono::steady_clock::time_point> interpret_until{};
@@ -50,6 +53,8 @@ class PreparedProgram {
   int64_t memory_bytes_ = 0;
 
   std::mutex plan_mutex_;
+  std::condition_variable planning_ended_;
+  bool is_planning_ = false;
   std::shared_ptr<const Plan> plan_;
 };
 

@@ -34,8 +34,9 @@ StatusOr<std::shared_ptr<const RegisteredProgram>> ProgramRegistry::Register(con
       return known;
     }
     BITLATHE_ASSIGN(std::shared_ptr<const Program> program, Parse(message, limits_));
-    auto registered =
-        std::make_shared<const RegisteredProgram>(RegisteredProgram{id, program->input_names(), program});
+    BITLATHE_ASSIGN(const Gate::Pass pass, memory_.Take(program->memory_bytes()));
+    auto registered = std::make_shared<const RegisteredProgram>(
+        RegisteredProgram{id, program->input_names(), program, pass});
     programs_.Insert(std::move(id), registered, program->memory_bytes());
     report->set_parse_seconds(stopwatch.Elapsed());
     return registered;

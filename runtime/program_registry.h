@@ -9,6 +9,7 @@
 
 #include "compiler/frontend/program.h"
 #include "runtime/lru_cache.h"
+#include "runtime/quota.h"
 
 namespace bitlathe {
 
@@ -22,14 +23,15 @@ struct RegisteredProgram {
   std::string id;
   std::vector<std::string> input_names;
   std::shared_ptr<const Program> program;
+  Gate::Pass memory_pass;
 };
 
 // Thread-safe.
 class ProgramRegistry {
  public:
-  // `max_bytes` is of the memory that all the parsed programs hold.
-  ProgramRegistry(int64_t max_programs, int64_t max_bytes, const ProgramLimits& limits)
-      : limits_(limits), programs_(max_programs, max_bytes) {}
+  // It evicts past `max_bytes` of parsed programs. `memory` also counts those that live on after that.
+  ProgramRegistry(int64_t max_programs, int64_t max_bytes, const Quota* memory, const ProgramLimits& limits)
+      : limits_(limits), memory_(*memory), programs_(max_programs, max_bytes) {}
 
   StatusOr<std::shared_ptr<const RegisteredProgram>> Register(const v1::Program& message, v1::Report* report);
 
@@ -41,6 +43,7 @@ class ProgramRegistry {
 
  private:
   const ProgramLimits limits_;
+  const Quota& memory_;
   LruCache<const RegisteredProgram> programs_;
 };
 

@@ -24,7 +24,7 @@ target_link_libraries(bitlathe_grpc_messages PUBLIC protobuf::libprotobuf)
 target_include_directories(bitlathe_grpc_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(bitlathe_server
-  access.cc binding.cc call_record.cc call_table.cc execution.cc file_follower.cc grpc_service.cc health.cc inflate.cc library_logs.cc listen_address.cc
+  access.cc binding.cc call_record.cc call_table.cc contents_lock.cc execution.cc file_follower.cc grpc_service.cc health.cc inflate.cc library_logs.cc listen_address.cc
   logging.cc metrics.cc metrics_endpoint.cc process_usage.cc reflection.cc region_listener.cc region_table.cc
   resident_calls.cc resident_store.cc resources.cc server.cc service.cc tls_credentials.cc)
 target_compile_definitions(bitlathe_server PUBLIC BITLATHE_VERSION="${PROJECT_VERSION}")

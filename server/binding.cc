@@ -23,22 +23,14 @@ StatusOr<Tensor> ApplyLayout(const Tensor& whole, const v1::Layout& layout) {
   return ViewOfBytes(BytesOf(whole), std::move(type), StridesOf(layout), layout.offset());
 }
 
-Binding::~Binding() {
-  if (!is_locked_) return;
-  for (const auto& [resident, writes] : uses_) {
-    writes ? resident->contents.WriterUnlock() : resident->contents.ReaderUnlock();
-  }
-}
-
 void Binding::Lock() {
   // Every call locks in the same order, so none deadlock. A tensor's writing use sorts first, and stays.
   std::ranges::sort(uses_, {}, [](const Use& use) { return std::pair(use.resident.get(), !use.writes); });
   const auto repeats = std::ranges::unique(uses_, {}, &Use::resident);
   uses_.erase(repeats.begin(), repeats.end());
   for (const auto& [resident, writes] : uses_) {
-    writes ? resident->contents.WriterLock() : resident->contents.ReaderLock();
+    locks_.push_back(writes ? resident->contents.Write() : resident->contents.Read());
   }
-  is_locked_ = true;
 }
 
 template <typename Message>
@@ -87,10 +79,10 @@ StatusOr<Tensor> Binding::BindInput(const v1::Input& input) {
 }
 
 Status Binding::BindInputs(const Repeated<v1::Input>& inputs, Call& call) {
-  int64_t carried = payloads_.total_bytes();
+  absl::InlinedVector<int64_t, 4> carried;
   for (const v1::Input& input : inputs) {
-    carried = std::min(carried + std::clamp<int64_t>(input.chunked_bytes(), 0, kMaxTensorBytes),
-                       2 * kMaxTensorBytes);
+    carried.push_back(std::ssize(payloads_.Get(input.tensor().data())) +
+                      std::clamp<int64_t>(input.chunked_bytes(), 0, kMaxTensorBytes));
   }
   BITLATHE_ASSIGN(inputs_pass_, caller_.AdmitInputs(carried, &call.report));
   call.arguments.reserve(inputs.size());

@@ -22,9 +22,6 @@ class Binding {
   // Chunked inputs are read from `stream`, and refused if it is null.
   Binding(const Caller& caller, const wire::Payloads& payloads, wire::Stream* stream = nullptr)
       : caller_(caller), resources_(caller.resources), payloads_(payloads), stream_(stream) {}
-  Binding(const Binding&) = delete;
-  Binding& operator=(const Binding&) = delete;
-  ~Binding();
 
   Status BindInputs(const Repeated<v1::Input>& inputs, Call& call);
 
@@ -54,7 +51,7 @@ class Binding {
   wire::Stream* stream_;
   Gate::Pass inputs_pass_;
   std::vector<Use> uses_;
-  bool is_locked_ = false;
+  std::vector<ContentsLock::Held> locks_;
 };
 
 }  // namespace bitlathe::server

@@ -24,20 +24,27 @@ using GrpcUnaryHandler = grpc::internal::RpcMethodHandler<void, ByteBuffer, Byte
 using GrpcStreamHandler = grpc::internal::BidiStreamingHandler<void, ByteBuffer, ByteBuffer>;
 
 constexpr int64_t kLargestMessagesAtOnce = 2;
+constexpr int64_t kMaxHealthCheckBytes = 1024;
 
-StatusOr<wire::Bytes> Receive(ByteBuffer& buffer, Resources& resources) {
+StatusOr<wire::Bytes> Receive(ByteBuffer& buffer, Resources& resources, Audience audience) {
   const bool is_compressed = wire::IsCompressed(buffer);
   wire::Bytes bytes = wire::TakeBytes(buffer);
   resources.bytes_received += static_cast<int64_t>(bytes.size());
+  if (audience != Audience::kClients) {
+    if (bytes.size() > kMaxHealthCheckBytes)
+      return InvalidArgument("the message is too long for a health check");
+    return is_compressed ? Inflate(bytes, kMaxHealthCheckBytes, [](int64_t) { return Gate::Pass(); }) : bytes;
+  }
   // A message near the whole quota gets through only by luck, so it is refused always.
-  const int64_t limit = resources.engine.options().admission.max_message_bytes / kLargestMessagesAtOnce;
+  const int64_t limit = resources.engine.options().admission.max_receiving_bytes / kLargestMessagesAtOnce;
   if (bytes.size() > limit) {
     return absl::ResourceExhaustedError(fmt::format(
-        "the message has {} bytes, and one may have {} (--max-message-bytes): send its tensors in chunks",
+        "the message has {} bytes, and one may have {} (--max-receiving-bytes): send its tensors in chunks",
         bytes.size(), limit));
   }
   if (!is_compressed) return bytes;
-  return Inflate(bytes, limit, [&](int64_t size) { return resources.engine.admission().AdmitMessage(size); });
+  return Inflate(bytes, limit,
+                 [&](int64_t size) { return resources.engine.admission().AdmitInflated(size); });
 }
 
 ByteBuffer Send(const wire::Bytes& bytes, Resources& resources) {
@@ -62,13 +69,14 @@ Status CheckWanted(const grpc::ServerContext& context, const CallTable::Entry& e
 
 class ServerStream : public wire::Stream {
  public:
-  ServerStream(GrpcStream* stream, Resources& resources, const wire::ParsePermitter& permitter)
-      : Stream(permitter), stream_(stream), resources_(resources) {}
+  ServerStream(GrpcStream* stream, Resources& resources, Audience audience,
+               const wire::ParsePermitter& permitter)
+      : Stream(permitter), stream_(stream), resources_(resources), audience_(audience) {}
 
   bool ReadBytes(wire::Bytes* bytes) override {
     ByteBuffer buffer;
     if (!stream_->Read(&buffer)) return false;
-    StatusOr<wire::Bytes> received = Receive(buffer, resources_);
+    StatusOr<wire::Bytes> received = Receive(buffer, resources_, audience_);
     if (!received.ok()) throw Interrupted{received.status()};
     *bytes = *std::move(received);
     return true;
@@ -79,6 +87,7 @@ class ServerStream : public wire::Stream {
  private:
   GrpcStream* stream_;
   Resources& resources_;
+  Audience audience_;
 };
 
 struct Method {
@@ -106,6 +115,10 @@ struct Method {
     Status room = audience == Audience::kProbes ? OkStatus() : entry.CheckRoom();
     if (!room.ok()) ++resources.engine.admission().room().refused;
     return room;
+  }
+
+  CallTable& table() const {
+    return audience == Audience::kClients ? resources.calls : resources.health_calls;
   }
 
   Resources& resources;
@@ -144,8 +157,8 @@ MethodHandler* NewHandler(CallTable& calls, Serve serve) {
 }
 
 StatusOr<ByteBuffer> Answer(const GrpcService::UnaryHandler& handler, const Caller& caller,
-                            ByteBuffer& request) {
-  BITLATHE_ASSIGN(const wire::Bytes received, Receive(request, caller.resources));
+                            ByteBuffer& request, Audience audience) {
+  BITLATHE_ASSIGN(const wire::Bytes received, Receive(request, caller.resources, audience));
   BITLATHE_ASSIGN(const wire::Bytes reply, handler(caller, received));
   if (reply.size() > INT32_MAX) return absl::OutOfRangeError("the reply is past protobuf's limit of 2 GiB");
   return Send(reply, caller.resources);
@@ -163,11 +176,11 @@ void GrpcService::Add(const char* name, const StreamHandler& handler, Audience a
   const Method method{resources_, access_, resources_.metrics.methods.emplace_back(name_, name), audience};
   const auto serve = [this, method, handler](grpc::ServerContext& context, CallTable::Entry& entry,
                                              GrpcStream* grpc_stream) {
-    ServerStream stream(grpc_stream, resources_, permitter_);
+    ServerStream stream(grpc_stream, resources_, method.audience, permitter_);
     return method.Serve(context, entry, [&](const Caller& caller) { return handler(caller, stream); });
   };
   AddMethod(new grpc::internal::RpcServiceMethod(PathOf(name), RpcMethod::BIDI_STREAMING,
-                                                 NewHandler<GrpcStreamHandler>(resources_.calls, serve)));
+                                                 NewHandler<GrpcStreamHandler>(method.table(), serve)));
 }
 
 void GrpcService::AddUnary(const char* name, Audience audience, const UnaryHandler& handler) {
@@ -177,13 +190,14 @@ void GrpcService::AddUnary(const char* name, Audience audience, const UnaryHandl
                                          const ByteBuffer* request, ByteBuffer* response) {
       return method.Serve(context, entry, [&](const Caller& caller) -> Status {
         // gRPC has no more use for the request, and taking it frees it before the reply is sent.
-        BITLATHE_ASSIGN(ByteBuffer reply, Answer(handler, caller, *const_cast<ByteBuffer*>(request)));
+        BITLATHE_ASSIGN(ByteBuffer reply,
+                        Answer(handler, caller, *const_cast<ByteBuffer*>(request), method.audience));
         response->Swap(&reply);
         return OkStatus();
       });
     };
     AddMethod(new grpc::internal::RpcServiceMethod(PathOf(name), RpcMethod::NORMAL_RPC,
-                                                   NewHandler<GrpcUnaryHandler>(resources_.calls, serve)));
+                                                   NewHandler<GrpcUnaryHandler>(method.table(), serve)));
     return;
   }
   // gRPC receives a unary call's whole message first. As a stream, it is not read until its token has passed.
@@ -192,13 +206,13 @@ void GrpcService::AddUnary(const char* name, Audience audience, const UnaryHandl
     return method.Serve(context, entry, [&](const Caller& caller) -> Status {
       ByteBuffer request;
       if (!stream->Read(&request)) return InvalidArgument("the call had no request");
-      BITLATHE_ASSIGN(const ByteBuffer reply, Answer(handler, caller, request));
+      BITLATHE_ASSIGN(const ByteBuffer reply, Answer(handler, caller, request, method.audience));
       stream->WriteLast(reply, {});
       return OkStatus();
     });
   };
   AddMethod(new grpc::internal::RpcServiceMethod(PathOf(name), RpcMethod::BIDI_STREAMING,
-                                                 NewHandler<GrpcStreamHandler>(resources_.calls, serve)));
+                                                 NewHandler<GrpcStreamHandler>(method.table(), serve)));
 }
 
 const char* GrpcService::PathOf(const char* name) {

@@ -46,7 +46,7 @@ StatusOr<wire::Bytes> Inflate(const wire::Bytes& compressed, int64_t max_bytes,
     size += std::ssize(block);
     if (size <= max_bytes) return OkStatus();
     return absl::ResourceExhaustedError(
-        fmt::format("the message inflates to more than {} bytes (--max-message-bytes)", max_bytes));
+        fmt::format("the message inflates to more than {} bytes (--max-receiving-bytes)", max_bytes));
   }));
   const auto held = std::make_shared<std::pair<std::shared_ptr<const void>, std::string>>();
   BITLATHE_ASSIGN(held->first, permitter(size));

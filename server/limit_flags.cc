@@ -52,6 +52,7 @@ CLI::Option* LimitFlags::AddSize(const char* flag, int64_t& value, const char* h
 }
 
 int64_t LimitFlags::AmountOf(const Share& share) const {
+  if (share.without_cap && options_.memory_bytes >= Host().memory_bytes) return *share.without_cap;
   const auto spare = static_cast<double>(std::max(options_.memory_bytes, kLeastMemoryBytes) - kBaseBytes);
   return std::min(static_cast<int64_t>(spare * share.percent / 100) / share.unit_bytes, share.most);
 }
@@ -69,8 +70,9 @@ void LimitFlags::AddLoadLimits() {
   AddSize("--memory-bytes", options_.memory_bytes, "The memory that the defaults of the other limits share");
   Follow(AddCount("--max-calls", options_.calls.max_calls, "Calls and streams that are open"),
          options_.calls.max_calls, {100, options_.calls.max_calls, kBytesForEachCall});
-  Follow(AddSize("--max-message-bytes", admission.max_message_bytes, "Of messages that are being received"),
-         admission.max_message_bytes, {10});
+  Follow(
+      AddSize("--max-receiving-bytes", admission.max_receiving_bytes, "Of messages that are being received"),
+      admission.max_receiving_bytes, {10});
   Follow(
       AddSize("--max-in-flight-bytes", admission.max_in_flight_bytes, "Of inputs, outputs and temporaries"),
       admission.max_in_flight_bytes, {40});
@@ -127,7 +129,13 @@ void LimitFlags::AddStorageLimits() {
          options_.residents.max_bytes, {20});
   AddSeconds("--max-resident-seconds", options_.residents.max_lifetime_seconds,
              "The longest lifetime of one");
-  AddSize("--max-shared-bytes", options_.max_shared_bytes, "Of all clients' shared memory; 0 turns it off");
+  // A page is charged to whoever first touches it, which matters only if the server has a cap of its own.
+  Follow(AddSize("--max-shared-bytes", options_.max_shared_bytes,
+                 "Of all clients' shared memory; 0 turns it off"),
+         options_.max_shared_bytes, {.percent = 25, .without_cap = options_.max_shared_bytes});
+  Follow(AddSize("--max-held-program-bytes", engine.max_held_program_bytes,
+                 "Of all parsed programs, models and plans"),
+         engine.max_held_program_bytes, {8});
   AddCount("--max-uploaded-files", models.max_uploaded_files, "Of all uploaded models; 0 turns uploads off",
            0);
   Follow(AddSize("--max-uploaded-bytes", models.max_uploaded_bytes, "Of all uploaded models"),
@@ -142,10 +150,7 @@ void LimitFlags::AddStorageLimits() {
 void LimitFlags::FillInDefaults() {
   for (const auto& fill_in : defaults_) fill_in();
   Engine::Options& engine = options_.engine;
-  for (int64_t* cache :
-       {&engine.max_program_bytes, &engine.max_plan_bytes, &engine.native.max_cached_bytes}) {
-    *cache = AmountOf({2, *cache});
-  }
+  engine.native.max_cached_bytes = AmountOf({2, engine.native.max_cached_bytes});
   if (engine.native.threads == 0) engine.native.threads = cpus_;
   int& compilers = engine.native.workers.max_workers;
   if (compilers == 0) compilers = std::min(engine.native.threads, kMostDefaultCompilers);

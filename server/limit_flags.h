@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "server/machine.h"
@@ -27,6 +28,7 @@ class LimitFlags {
     double percent;
     int64_t most = kMaxTensorBytes;
     int64_t unit_bytes = 1;
+    std::optional<int64_t> without_cap;  // The default instead, for a server that has all of the host.
   };
 
   void AddProgramLimits();

@@ -69,7 +69,7 @@ Status GetTensor(const Caller& caller, wire::Stream& stream) {
   BITLATHE_TRY(ReadFirst(stream, &request));
   BITLATHE_ASSIGN(const std::shared_ptr<Resident> resident,
                   caller.resources.residents.Find(request.message.id()));
-  const absl::ReaderMutexLock lock(&resident->contents);
+  const ContentsLock::Held lock = resident->contents.Read();
   Tensor tensor = resident->tensor;
   if (request.message.has_layout()) {
     BITLATHE_ASSIGN(tensor, PackedView(caller.resources, tensor, request.message.layout()));

@@ -35,7 +35,7 @@ StatusOr<std::shared_ptr<Resident>> ResidentStore::Allocate(const TensorType& ty
     return InvalidArgument("a lifetime of {} seconds is not between 0 and {} (--max-resident-seconds)",
                            lifetime_seconds, limits_.max_lifetime_seconds);
   }
-  const int64_t charge = std::max(type.byte_size(), kMinChargedBytes);
+  const int64_t charge = std::max(BufferPool::BytesTakenBy(type.byte_size()), kMinChargedBytes);
   int64_t used = *used_bytes_;
   do {
     if (charge > limits_.max_bytes - used) {

@@ -1,8 +1,6 @@
 // Tensors that stay on the server between calls.
 #pragma once
 
-#include <absl/synchronization/mutex.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -15,6 +13,7 @@
 #include <vector>
 
 #include "runtime/buffer_pool.h"
+#include "server/contents_lock.h"
 
 namespace bitlathe::server {
 
@@ -25,7 +24,7 @@ struct Resident {
   double lifetime_seconds = 0;
   Tensor tensor;
   // Held for a whole call, so that no call sees half of another's update.
-  absl::Mutex contents;
+  ContentsLock contents;
 };
 
 // Thread-safe.

@@ -13,13 +13,20 @@ v1::Stats Resources::stats() const {
   return stats;
 }
 
-StatusOr<Gate::Pass> Caller::AdmitInputs(int64_t bytes, v1::Report* report) const {
+StatusOr<Gate::Pass> Caller::AdmitInputs(std::span<const int64_t> sizes, v1::Report* report) const {
+  int64_t bytes = 0;
+  int64_t taken = 0;
+  for (const int64_t size : sizes) {
+    if (bytes > resources.max_input_bytes) break;
+    bytes += size;
+    taken += BufferPool::BytesTakenBy(size);
+  }
   if (bytes > resources.max_input_bytes) {
     return absl::ResourceExhaustedError(
         fmt::format("the inputs have {} bytes, past the limit of {} (--max-input-bytes)", bytes,
                     resources.max_input_bytes));
   }
-  return resources.engine.admission().AdmitInputs(BufferPool::BytesTakenBy(bytes), report);
+  return resources.engine.admission().AdmitInputs(taken, report);
 }
 
 }  // namespace bitlathe::server

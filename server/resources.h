@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "runtime/engine.h"
@@ -23,6 +24,7 @@ struct Resources {
   ResidentStore residents;
   RegionTable regions;
   CallTable calls;
+  CallTable health_calls;   // Apart, since they need no token.
   int64_t max_input_bytes;  // That one request carries.
   std::string shared_memory_socket;
   std::shared_ptr<inference::Repository> models;
@@ -35,7 +37,7 @@ struct Resources {
 // One call's view of the server.
 struct Caller {
   // Waits until there is room for the inputs that a request carries.
-  StatusOr<Gate::Pass> AdmitInputs(int64_t bytes, v1::Report* report) const;
+  StatusOr<Gate::Pass> AdmitInputs(std::span<const int64_t> sizes, v1::Report* report) const;
 
   Resources& resources;
   CallRecord& record;

@@ -64,7 +64,7 @@ Status CheckAddresses(const ServerOptions& options) {
 // gRPC receives a whole message before a handler can refuse it, so only gRPC can bound those bytes. Past
 // its quota it resets calls.
 void BoundReceiving(const ServerOptions& options, grpc::ServerBuilder& builder) {
-  const int64_t quota = options.engine.admission.max_message_bytes;
+  const int64_t quota = options.engine.admission.max_receiving_bytes;
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(quota));
   builder.SetMaxReceiveMessageSize(INT32_MAX);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);  // See inflate.h.
@@ -107,7 +107,7 @@ StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
   parts.resources.reset(new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool()),
                                       RegionTable(options.max_shared_bytes), CallTable(options.calls),
-                                      options.max_input_bytes});
+                                      CallTable(options.calls), options.max_input_bytes});
   parts.resources->models = std::make_shared<inference::Repository>(options.models, parts.engine->programs());
   BITLATHE_TRY(wire::WithContext(parts.resources->models->LoadFolder(), options.models.folder));
   parts.services = MakeServices(*parts.resources, *parts.access);
@@ -185,7 +185,8 @@ Server::~Server() {
   // Shutdown also waits for idle clients to hang up, which they do only when they next make a call.
   for (int quiet_periods = 0; quiet_periods < 2;) {
     std::this_thread::sleep_for(kDrainPeriod);
-    quiet_periods = parts_->resources->calls.size() == 0 ? quiet_periods + 1 : 0;
+    quiet_periods =
+        parts_->resources->calls.size() + parts_->resources->health_calls.size() == 0 ? quiet_periods + 1 : 0;
     if (quiet_periods > 1 || std::chrono::system_clock::now() > deadline) parts_->engine->StopCompiling();
   }
   grpc_server_cancel_all_calls(parts_->grpc->c_server());

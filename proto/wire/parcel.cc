@@ -122,7 +122,6 @@ bool Rewrite(FieldReader& reader, uint64_t end, const Schema& schema, Draft& dra
 
 std::string Payloads::Add(Bytes bytes) {
   const auto index = static_cast<uint32_t>(all_.size());
-  total_bytes_ += static_cast<int64_t>(bytes.size());
   all_.push_back(std::move(bytes));
   return {reinterpret_cast<const char*>(&index), sizeof index};
 }

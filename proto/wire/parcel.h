@@ -27,11 +27,8 @@ class Payloads {
   // Empty for a field that is not set.
   const Bytes& Get(std::string_view ticket) const;
 
-  int64_t total_bytes() const { return total_bytes_; }
-
  private:
   absl::InlinedVector<Bytes, 2> all_;
-  int64_t total_bytes_ = 0;
 };
 
 template <typename Message>

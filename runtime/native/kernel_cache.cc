@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "compiler/base/checkpoint.h"
+#include "runtime/wait.h"
 
 namespace bitlathe {
 
@@ -21,11 +21,7 @@ std::shared_ptr<const LoadedKernel> KernelCache::FindLocked(const std::string& k
 KernelCache::Result KernelCache::FindOrLoad(const std::string& key, absl::FunctionRef<Result()> load) {
   Entries evicted;
   std::unique_lock lock(mutex_);
-  while (!load_ended_.wait_for(lock, kWaitBetweenCheckpoints, [&] { return !loading_.contains(key); })) {
-    lock.unlock();
-    Checkpoint();
-    lock.lock();
-  }
+  WaitAtCheckpoints(load_ended_, lock, [&] { return !loading_.contains(key); });
   if (std::shared_ptr<const LoadedKernel> kernel = FindLocked(key)) return kernel;
 
   loading_.insert(key);

@@ -23,6 +23,9 @@ constexpr double kLeastPieceWork = 200'000;
 constexpr int64_t kPiecesForEachThread = 4;
 // Long work runs in rounds. Between them it can be cancelled, and other calls get the threads.
 constexpr double kMostPieceWork = 2e8;
+// Combining totals is slow, so many are split only when nothing else brings a checkpoint.
+constexpr int64_t kMostTotals = 256;
+constexpr int64_t kMostTotalsOfLongWork = 65536;
 
 double WorkOf(const Kernel& kernel, const Launch& launch) {
   auto work = static_cast<double>(kernel.exprs.size()) / 2;
@@ -78,12 +81,15 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
     return launch.is_streamed ? RunStreamed(call, aligned) : call.Run();
   };
   const int64_t round_size = pool_->threads == 1 ? 1 : pool_->threads * kPiecesForEachThread;
-  const int64_t wanted = PiecesFor(WorkOf(kernel, launch), round_size);
+  const double work = WorkOf(kernel, launch);
+  const int64_t wanted = PiecesFor(work, round_size);
   if (wanted < 2) return run(whole);
 
   Split split = BestSplit(whole, false, wanted);
   std::optional<PartialTotals> partials;
-  if (split.pieces < wanted && PartialTotals::Suits(plan, launch)) {
+  const bool is_too_coarse = work / static_cast<double>(split.pieces) > 2 * kMostPieceWork;
+  if (split.pieces < wanted &&
+      PartialTotals::Suits(plan, launch, is_too_coarse ? kMostTotalsOfLongWork : kMostTotals)) {
     if (const Split across = BestSplit(whole, true, wanted); across.pieces > split.pieces) {
       split = across;
       partials.emplace(plan, launch, buffers, std::min(round_size, split.pieces));

@@ -50,16 +50,16 @@ struct NativeBackend::Parts {
     return Contained([&]() -> StatusOr<std::string> { return generator.Compile(kernel, format); });
   }
 
-  StatusOr<std::string> CompileUnlessItFailed(const Plan::KeyedKernel& kernel) {
+  StatusOr<std::string> CompileUnlessItFailed(const Plan::KeyedKernel& kernel, CodeGenerator::Format format) {
     const auto known = failures.Find(kernel.key);
     if (known != nullptr && std::chrono::steady_clock::now() < known->expiry) return known->status;
-    StatusOr<std::string> object_file = Generate(kernel.kernel, CodeGenerator::Format::kObject);
-    if (!object_file.ok()) {
+    StatusOr<std::string> code = Generate(kernel.kernel, format);
+    if (!code.ok()) {
       ++failure_count;
       const auto expiry = std::chrono::steady_clock::now() + kCompileRetryPeriod;
-      failures.Insert(kernel.key, std::make_shared<const Failure>(Failure{object_file.status(), expiry}), 0);
+      failures.Insert(kernel.key, std::make_shared<const Failure>(Failure{code.status(), expiry}), 0);
     }
-    return object_file;
+    return code;
   }
 
   KernelCache::Result ReadOrCompile(const Plan::KeyedKernel& kernel, LoadReport& report) {
@@ -72,7 +72,8 @@ struct NativeBackend::Parts {
       ++report.from_disk;
       return jit.Link(*stored);
     }
-    BITLATHE_ASSIGN(const std::string object_file, CompileUnlessItFailed(kernel));
+    BITLATHE_ASSIGN(const std::string object_file,
+                    CompileUnlessItFailed(kernel, CodeGenerator::Format::kObject));
     if (disk) disk->Write(kernel.key, object_file);
     ++report.compiled;
     return jit.Link(object_file);
@@ -107,7 +108,7 @@ std::shared_ptr<const Plan> MakePlan(const Graph& graph, std::span<const Dims> i
 double TemporaryBytes(const Executable& executable) {
   const Plan& plan = *executable.plan;
   const auto bytes_of = [&](int buffer) {
-    return static_cast<double>(plan.buffers[buffer].type.byte_size());
+    return static_cast<double>(BufferPool::BytesTakenBy(plan.buffers[buffer].type.byte_size()));
   };
   double held = 0;
   double most = 0;
@@ -221,8 +222,8 @@ StatusOr<std::string> NativeBackend::Explain(const Plan& plan, Listing listing) 
   const bool is_ir = listing == Listing::kLlvm;
   const auto format = is_ir ? CodeGenerator::Format::kLlvmIr : CodeGenerator::Format::kAssembly;
   std::string text;
-  for (int index = 0; const auto& [kernel, key] : plan.kernels) {
-    BITLATHE_ASSIGN(const std::string code, parts_->Generate(kernel, format));
+  for (int index = 0; const Plan::KeyedKernel& kernel : plan.kernels) {
+    BITLATHE_ASSIGN(const std::string code, parts_->CompileUnlessItFailed(kernel, format));
     text += fmt::format("{} kernel {}\n{}", is_ir ? ";" : "#", index++, code);
   }
   return text;

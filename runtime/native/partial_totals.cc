@@ -7,20 +7,18 @@
 namespace bitlathe {
 namespace {
 
-constexpr int64_t kMostResults = 256;
-
 int BufferOf(const Kernel& kernel, const Launch& launch, const Store& store) {
   return launch.streams[kernel.exprs[store.place].immediate].buffer;
 }
 
 }  // namespace
 
-bool PartialTotals::Suits(const Plan& plan, const Launch& launch) {
+bool PartialTotals::Suits(const Plan& plan, const Launch& launch, int64_t most_results) {
   const Kernel& kernel = plan.kernels[launch.kernel].kernel;
   return std::ranges::all_of(kernel.stores, [&](const Store& store) {
     const TensorType& type = plan.buffers[BufferOf(kernel, launch, store)].type;
     return store.accumulation && !store.accumulation->IsOrdered(type.dtype) &&
-           type.element_count() <= kMostResults;
+           type.element_count() <= most_results;
   });
 }
 

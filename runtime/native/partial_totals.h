@@ -12,7 +12,7 @@ namespace bitlathe {
 class PartialTotals {
  public:
   // Whether the results are few, and the order of their terms cannot change them.
-  static bool Suits(const Plan& plan, const Launch& launch);
+  static bool Suits(const Plan& plan, const Launch& launch, int64_t most_results);
 
   PartialTotals(const Plan& plan, const Launch& launch, std::span<std::byte* const> buffers,
                 int64_t round_size);

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "compiler/base/checkpoint.h"
+#include "runtime/wait.h"
 
 namespace bitlathe::worker {
 namespace {
@@ -39,15 +39,11 @@ StatusOr<std::string> WorkerPool::Compile(const Kernel& kernel, CodeGenerator::F
 }
 
 std::unique_ptr<WorkerProcess> WorkerPool::TakePlace() {
-  while (true) {
-    Checkpoint();
-    std::unique_lock lock(mutex_);
-    if (!has_place_.wait_for(lock, kWaitBetweenCheckpoints, [this] { return !free_places_.empty(); }))
-      continue;
-    std::unique_ptr<WorkerProcess> worker = std::move(free_places_.back());
-    free_places_.pop_back();
-    return worker;
-  }
+  std::unique_lock lock(mutex_);
+  WaitAtCheckpoints(has_place_, lock, [this] { return !free_places_.empty(); });
+  std::unique_ptr<WorkerProcess> worker = std::move(free_places_.back());
+  free_places_.pop_back();
+  return worker;
 }
 
 void WorkerPool::GiveBack(std::unique_ptr<WorkerProcess> worker) {

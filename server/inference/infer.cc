@@ -33,9 +33,14 @@ class Inference {
   const v1::Report& report() const { return call_.report; }
 
   Status ReadInputs(const server::Caller& caller) {
+    absl::InlinedVector<int64_t, 4> sizes;
+    for (const std::string& ticket : request_.raw_input_contents())
+      sizes.push_back(std::ssize(payloads_.Get(ticket)));
     // No typed element is smaller in the message than in a tensor.
-    const int64_t typed_bytes = is_raw() ? 0 : static_cast<int64_t>(request_.SpaceUsedLong());
-    BITLATHE_ASSIGN(inputs_pass_, caller.AdmitInputs(payloads_.total_bytes() + typed_bytes, &call_.report));
+    for (const auto& input : request_.inputs()) {
+      if (input.has_contents()) sizes.push_back(static_cast<int64_t>(input.contents().SpaceUsedLong()));
+    }
+    BITLATHE_ASSIGN(inputs_pass_, caller.AdmitInputs(sizes, &call_.report));
     for (const auto& input : request_.inputs()) {
       if (input.parameters().contains(kSharedMemoryParameter)) return SharedMemoryIsNotServed();
     }

@@ -61,6 +61,17 @@ TEST(Execution, LongReductionsAddUpOverTheirRounds) {
   }
 }
 
+TEST(Execution, LongReductionsWithManyResultsAreSplitAcrossTheirTerms) {
+  constexpr uint32_t kRows = 3'000'001;
+  const Job job = MakeJob("return (y[:, None] + x).sum(axis=0, dtype=np.uint32)",
+                          {{"x", {kUint32, {257}}}, {"y", {kUint32, {kRows}}}});
+  uint32_t total = 0;
+  for (uint32_t i = 0; i < kRows; ++i) total += job.inputs[1].At(i);
+  const Tensor sums = RunCompiled(*MakeBackend({.threads = 2}), job).value()[0];
+  for (int i = 0; i < 257; ++i)
+    EXPECT_EQ(sums.At(i), static_cast<uint32_t>(total + kRows * job.inputs[0].At(i)));
+}
+
 TEST(Execution, WideningSumsHoldTheExtremes) {
   const auto backend = MakeBackend();
   for (DType type : {kInt8, kUint8, kInt16, kUint16, kInt32, kUint32}) {

@@ -61,6 +61,40 @@ def test_a_deadline_stops_the_work():
         wait_until(lambda: is_idle(server))
 
 
+def test_a_reduction_with_many_results_can_be_stopped():
+    program = function("f(x): return np.broadcast_to(x, (2**42, 8192)).max(axis=0), np.tile(x, 128)")
+    with Server(*ANY_WORK) as server:
+        call = server.ExecuteStream([{"request": endless(JIT) | {"program": program}}])
+        wait_until(lambda: not is_idle(server))
+        call.cancel()
+        wait_until(lambda: is_idle(server))
+
+
+def test_a_writer_that_waits_for_a_stalled_reader_can_give_up():
+    with Server() as server:
+        zeros = function("f(): return np.zeros(2**26, np.uint8)")
+        resident_id = server.Execute(program=zeros, destinations=[{"keep": {}}]).outputs[0].resident_id
+        reader = server.GetTensor(id=resident_id)
+        next(reader)
+        with refused("DEADLINE_EXCEEDED", ""):
+            server.Execute(program=zeros, destinations=[{"resident_id": resident_id}], timeout=1)
+        inputs = [{"name": "x", "resident_id": resident_id}]
+        assert server.Execute(program=function("f(x): return x[0]"), inputs=inputs, timeout=300).outputs
+        reader.cancel()
+
+
+def test_health_watches_take_no_room_from_other_calls():
+    with Server("--max-calls", 4) as server:
+        health = health_pb2_grpc.HealthStub(server.channel)
+        watches = [health.Watch(health_pb2.HealthCheckRequest()) for _ in range(4)]
+        assert all(next(watch).status == health_pb2.HealthCheckResponse.SERVING for watch in watches)
+        check_alive(server)
+        with refused("RESOURCE_EXHAUSTED", "--max-calls"):
+            next(health.Watch(health_pb2.HealthCheckRequest()))
+        with refused("INVALID_ARGUMENT", "too long"):
+            health.Check(health_pb2.HealthCheckRequest(service="x" * 2000))
+
+
 def test_sigterm_ends_work_that_outlasts_the_drain():
     with Server(*ANY_WORK, "--drain-seconds", 0.2) as server:
         call = server.ExecuteStream([{"request": endless(JIT)}])

@@ -2,6 +2,7 @@
 
 import hashlib
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -16,10 +17,11 @@ from tests.reliability.harness import (
     MIB,
     check,
     chunked,
+    memory_bytes,
     random_bytes,
     stalled_upload,
 )
-from tests.server.harness import function, inline, memfd, refused, wait_until
+from tests.server.harness import function, inline, layout, memfd, refused, wait_until
 
 pytestmark = pytest.mark.measures_memory
 
@@ -68,9 +70,9 @@ def test_nesting_and_rank(capped):
 def test_inputs_and_messages(capped):
     with stalled_upload(capped, 200 * MIB) as call:
         assert "--max-input-bytes" in next(call).error.message
-    with refused("RESOURCE_EXHAUSTED", "--max-message-bytes"):
+    with refused("RESOURCE_EXHAUSTED", "--max-receiving-bytes"):
         check(capped, "x + 1", np.zeros(50 * MIB, np.uint8))
-    with refused("RESOURCE_EXHAUSTED", "--max-message-bytes"):
+    with refused("RESOURCE_EXHAUSTED", "--max-receiving-bytes"):
         capped.Execute(program=INCREMENT, inputs=[{}] * 500_000)
     with refused("RESOURCE_EXHAUSTED", "65536 tensors"):
         capped.Execute(program=INCREMENT, inputs=[{"tensor": {"data": b"1"}}] * 70_000)
@@ -84,6 +86,10 @@ def test_a_message_past_all_the_memory_for_messages(capped):
 @pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
 def test_compressed_requests(capped, compression):
     check(capped, "x + 1", np.tile(X, 3000), compression=compression)
+    program = body("#" * (4 * MIB), "return x")
+    assert capped.Execute(
+        program=program, inputs=inline(x=np.tile(X, 36_000)), compression=compression
+    ).outputs
     with refused("RESOURCE_EXHAUSTED", "inflates to more than"):
         check(capped, "x + 1", np.zeros(100 * MIB, np.uint8), compression=compression)
 
@@ -101,8 +107,37 @@ def test_resident_and_shared_bytes(capped):
     assert len(kept) == 2
     for resident_id in kept:
         capped.DropTensor(id=resident_id)
-    with memfd(65 << 30) as file:
+    with memfd(300 * MIB) as file:
         assert "--max-shared-bytes" in capped.attach(file)[1].error.message
+
+
+def test_a_small_input_whose_elements_lie_far_apart(capped):
+    _, region_id, connection = capped.region(200 * MIB)
+    inputs = [{"name": "x", "region_id": region_id, "layout": layout("u1", 2, strides=[199 * MIB])}]
+    before = memory_bytes(capped.process.pid, "VmRSS")
+    with connection:
+        reply = capped.Execute(program=body("return np.ones(x[0] + x[1] + 1, np.uint8)"), inputs=inputs)
+        assert reply.outputs[0].tensor.data == b"\1"
+        assert memory_bytes(capped.process.pid, "VmRSS") < before + 100 * MIB
+
+
+def test_idle_streams_that_hold_large_programs(capped):
+    is_over = threading.Event()
+
+    def requests(i):
+        program = body(f"return x + {i}, {list(range(40_000))}")
+        yield {"request": {"program": program, "inputs": inline(x=X)}}
+        is_over.wait()
+
+    streams, error = [], ""
+    try:
+        while not error and len(streams) < 20:
+            streams.append(capped.ExecuteStream(requests(len(streams))))
+            error = next(streams[-1]).error.message
+    finally:
+        is_over.set()
+    assert len(streams) > 1 and "--max-held-program-bytes" in error
+    assert not any(list(stream) for stream in streams)
 
 
 def test_programs_are_forgotten(capped):
