@@ -171,6 +171,25 @@ TEST_P(EngineTest, ThreadsShareItWhilePlansAreEvicted) {
   }
 }
 
+TEST(Engine, InterpretsAProgramWhosePlanWouldBeQuadratic) {
+  v1::Program program;
+  program.mutable_text()->set_source(
+      "import numpy as np\n"
+      "def f(x):\n"
+      " y = np.concatenate([x * np.int64(k) for k in range(600)])\n"
+      " return [y[k:] for k in range(600)]\n");
+  const std::unique_ptr<Engine> engine = *Engine::Create({});
+  Call call{.arguments = {{"x", Bytes({3})}}};
+  call.program = *engine->programs().Register(program, &call.report);
+  ASSERT_EQ(engine->Prepare(call), OkStatus());
+  const Status refusal = engine->Compile(call);
+  EXPECT_TRUE(absl::IsResourceExhausted(refusal));
+  EXPECT_NE(refusal.message().find("planning the program's loops"), absl::string_view::npos) << refusal;
+  ASSERT_EQ(engine->Run(call), OkStatus());
+  EXPECT_EQ(call.report.engine(), v1::ENGINE_KIND_INTERPRETER);
+  EXPECT_EQ(ValuesOf(call.outputs[598]), Values({1794, 1797}));
+}
+
 TEST(Guarded, TurnsExceptionsIntoStatuses) {
   EXPECT_TRUE(absl::IsInternal(Guarded([]() -> Status { BITLATHE_UNREACHABLE(); })));
   EXPECT_TRUE(absl::IsResourceExhausted(Guarded([]() -> Status { throw std::bad_alloc(); })));

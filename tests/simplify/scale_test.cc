@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/eval/interpreter.h"
 #include "compiler/simplify/simplify.h"
 
 namespace bitlathe {
@@ -74,6 +75,21 @@ TEST(Scale, AppendingInALoopIsOneConcat) {
   const Graph simple = Simplified(graph, list);
   ASSERT_EQ(simple.size(), 2);
   EXPECT_EQ(simple[1].operands.size(), kLong);
+}
+
+TEST(Scale, AChainOfRollsRunsOutOfBudgetAndStaysRight) {
+  constexpr int kCount = 5000;
+  constexpr int kRolls = 2000;
+  Graph graph;
+  NodeId value = graph.Iota(kType, kCount);
+  for (int i = 0; i < kRolls; ++i)
+    value = graph.Concat({Slice(graph, value, kCount - 1, 1), Slice(graph, value, 0, kCount - 1)}, 0);
+  graph.AddOutput("out", value);
+  RuleCounts fired;
+  const Graph simple = Simplify(graph, &fired);
+  EXPECT_LT(fired["view-of-piece"], 300'000);
+  const Tensor rolled = InterpretNode(simple, simple.outputs()[0].node, {}).value();
+  for (int i = 0; i < kCount; ++i) ASSERT_EQ(rolled.At((i + kRolls) % kCount), i);
 }
 
 TEST(Scale, DoublingIsNotFlattened) {
