@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 #include <vector>
 
 #include "compiler/base/checkpoint.h"
@@ -59,6 +60,18 @@ Split BestSplit(const KernelCall& call, bool reduced, int64_t wanted) {
   return best;
 }
 
+template <typename Piece>
+void RunInParallel([[maybe_unused]] tbb::task_arena& arena, int64_t first, int64_t end,
+                   const Piece& run_piece) {
+#ifdef BITLATHE_THREAD_SANITIZER
+  // TSan cannot see the installed TBB hand out a task or wait for one, and would take each for a race.
+  std::vector<std::jthread> threads;
+  for (int64_t piece = first; piece < end; ++piece) threads.emplace_back(run_piece, piece);
+#else
+  arena.execute([&] { tbb::parallel_for(first, end, run_piece, tbb::simple_partitioner()); });
+#endif
+}
+
 }  // namespace
 
 struct Launcher::Pool {
@@ -109,7 +122,7 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
     if (end == first + 1) {
       run_piece(first);
     } else {
-      pool_->arena.execute([&] { tbb::parallel_for(first, end, run_piece, tbb::simple_partitioner()); });
+      RunInParallel(pool_->arena, first, end, run_piece);
     }
     for (const std::optional<KernelFault>& fault : faults) {
       if (fault) return fault;
