@@ -12,7 +12,7 @@
 namespace bitlathe {
 namespace {
 
-constexpr int64_t kChunk = ElementReader::kMaxCount;
+constexpr int64_t kChunk = ChunkReader::kMaxCount;
 
 template <typename Body>
 void ForEachChunk(int64_t total, Body body) {
@@ -33,7 +33,7 @@ class IntegerReader {
   }
 
  private:
-  ElementReader reader_;
+  ChunkReader reader_;
   ArrayFunction widen_;
   std::vector<int64_t> values_;
 };
@@ -55,7 +55,7 @@ void Combine(ArrayFunction function, const std::byte* a, const std::byte* b, std
 }
 
 // The reader gives all the terms of one total, and then those of the next.
-void ReduceAlongRows(ArrayFunction combine, ElementReader terms, int64_t terms_each, const Tensor& totals) {
+void ReduceAlongRows(ArrayFunction combine, ChunkReader terms, int64_t terms_each, const Tensor& totals) {
   const int size = ByteSize(totals.dtype());
   std::vector<std::byte> running((std::min(kChunk, terms_each) + 1) * size);
   for (int64_t i = 0, end = totals.type().element_count(); i < end; ++i) {
@@ -69,7 +69,7 @@ void ReduceAlongRows(ArrayFunction combine, ElementReader terms, int64_t terms_e
 }
 
 // The reader gives the first term of every total, and then the second.
-void ReduceAcrossRows(ArrayFunction combine, ElementReader terms, int64_t terms_each, const Tensor& totals) {
+void ReduceAcrossRows(ArrayFunction combine, ChunkReader terms, int64_t terms_each, const Tensor& totals) {
   const int size = ByteSize(totals.dtype());
   const int64_t total_count = totals.type().element_count();
   for (int64_t term = 0; term < terms_each; ++term) {
@@ -86,7 +86,7 @@ Tensor MapElements(Op op, DType result_type, std::span<const Tensor> operands) {
   const ArrayFunction function = ArrayFunctionFor(op, result_type, operands.back().dtype());
   const View distinct = DistinctElements(operands);
   const Tensor result = Tensor::Allocate({result_type, distinct.shape()});
-  absl::InlinedVector<ElementReader, 3> readers;
+  absl::InlinedVector<ChunkReader, 3> readers;
   for (const Tensor& operand : operands) readers.emplace_back(ViewOf(operand, distinct));
   ForEachChunk(result.type().element_count(), [&](int64_t done, int64_t count) {
     std::array<const std::byte*, 3> arrays{};
@@ -112,7 +112,7 @@ Tensor Progression(DType dtype, int64_t start, int64_t step, int64_t count) {
 Tensor PackBools(const Tensor& bools) {
   const Tensor result =
       Tensor::Allocate({DType::kUint8, Shape(bools.shape().begin(), bools.shape().end() - 1)});
-  ElementReader reader(bools);
+  ChunkReader reader(bools);
   ForEachChunk(bools.type().element_count(), [&](int64_t done, int64_t count) {
     const std::byte* bits = reader.Next(count);
     for (int64_t i = 0; i < count; i += 8) {
@@ -190,7 +190,7 @@ Tensor ReduceElements(const Tensor& source, const ReduceAttrs& reduction) {
   order.insert(along_rows ? order.end() : order.begin(), reduction.axes.begin(), reduction.axes.end());
   (along_rows ? ReduceAlongRows : ReduceAcrossRows)(
       ArrayFunctionFor(reduction.combine, dtype, dtype),
-      ElementReader(ViewOf(source, View::Permute(source.shape(), order))), terms_each, totals);
+      ChunkReader(ViewOf(source, View::Permute(source.shape(), order))), terms_each, totals);
   return totals;
 }
 

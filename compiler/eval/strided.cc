@@ -66,10 +66,10 @@ void CopyElements(const Tensor& source, const Tensor& destination) {
   ViewOf(source, permuted).CopyTo(ViewOf(destination, permuted));
 }
 
-ElementReader::ElementReader(const Tensor& source)
+ChunkReader::ChunkReader(const Tensor& source)
     : source_(WithLayout(source, Coalesced(LayoutOf(source)))), index_(source_.type().rank()) {}
 
-const std::byte* ElementReader::Next(int64_t count) {
+const std::byte* ChunkReader::Next(int64_t count) {
   read_since_checkpoint_ += count;
   if (read_since_checkpoint_ >= kElementsBetweenCheckpoints) {
     read_since_checkpoint_ = 0;
@@ -95,7 +95,7 @@ const std::byte* ElementReader::Next(int64_t count) {
   return buffer_.data();
 }
 
-void ElementReader::Advance(int64_t count) {
+void ChunkReader::Advance(int64_t count) {
   for (int axis = static_cast<int>(index_.size()) - 1; axis >= 0; --axis, count = 1) {
     index_[axis] += count;
     offset_ += count * source_.strides()[axis];

@@ -16,11 +16,11 @@ Tensor ReshapeOf(const Tensor& source, const Shape& shape);
 void CopyElements(const Tensor& source, const Tensor& destination);
 
 // Hands out a tensor's elements in row-major order, as dense arrays.
-class ElementReader {
+class ChunkReader {
  public:
   static constexpr int64_t kMaxCount = 2048;
 
-  explicit ElementReader(const Tensor& source);
+  explicit ChunkReader(const Tensor& source);
 
   // The next `count` elements, which stay valid until the next call.
   const std::byte* Next(int64_t count);
