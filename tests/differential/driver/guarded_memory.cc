@@ -54,8 +54,8 @@ void GuardTemporaries(Guard guard) { guard_of_temporaries = guard; }
 BufferPool::BufferPool(int64_t /*max_idle_bytes*/) {}
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static,performance-unnecessary-value-param)
-int64_t BufferPool::BytesTakenBy(int64_t bytes) { return bytes; }
-
 StatusOr<Tensor> BufferPool::Allocate(TensorType type) { return GuardedTensor(type, guard_of_temporaries); }
+
+int64_t BufferPool::BytesTakenBy(int64_t bytes) { return bytes; }
 
 }  // namespace bitlathe
