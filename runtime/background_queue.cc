@@ -1,5 +1,7 @@
 #include "runtime/background_queue.h"
 
+#include <sched.h>
+
 #include <utility>
 
 #include "compiler/base/checkpoint.h"
@@ -16,6 +18,9 @@ bool BackgroundQueue::TryPush(std::function<void()> task) {
 }
 
 void BackgroundQueue::Work(const std::stop_token& stop) {
+  // So that waking this thread never takes the core from the request that queued the task.
+  const sched_param no_priority{};
+  sched_setscheduler(0, SCHED_BATCH, &no_priority);
   const CheckpointScope scope([&] { return stop.stop_requested() ? absl::CancelledError() : OkStatus(); });
   while (true) {
     std::unique_lock lock(mutex_);

@@ -1,5 +1,6 @@
 #include "runtime/worker/worker_main.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -16,6 +17,9 @@ namespace {
 
 void Confine(int64_t max_bytes) {
   prctl(PR_SET_NAME, "bitlathe-worker");
+  // So that waking this process never takes the core from a reply that is about to be sent.
+  const sched_param no_priority{};
+  sched_setscheduler(0, SCHED_BATCH, &no_priority);
   // If the container runs out of memory, the kernel should end this process and not the server.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   const rlimit no_core_file{0, 0};
