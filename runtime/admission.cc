@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <utility>
+
 #include "bitlathe/v1/engine.pb.h"
 #include "runtime/stopwatch.h"
 
@@ -21,16 +23,18 @@ constexpr int kChecksBeforeTrim = 20;
 StatusOr<Gate::Pass> TimedEntry(Gate& gate, int64_t amount, v1::Report* report) {
   const Stopwatch stopwatch;
   StatusOr<Gate::Pass> pass = gate.Enter(amount);
-  report->set_queue_seconds(report->queue_seconds() + stopwatch.Elapsed());
+  if (report != nullptr) report->set_queue_seconds(report->queue_seconds() + stopwatch.Elapsed());
   return pass;
 }
 
 }  // namespace
 
 Admission::Admission(const Limits& limits)
-    : room_{limits.queue},
-      inflated_(limits.max_receiving_bytes / 2, kUncountedInflatedBytes,
-                "bytes for inflated messages (--max-receiving-bytes)"),
+    : bytes_for_each_planner_(limits.bytes_for_each_planner),
+      room_{limits.queue},
+      total_(limits.max_total_bytes, "bytes for requests and what is kept (--memory-bytes)", &room_),
+      inflated_(total_.Part(limits.max_receiving_bytes / 2, kUncountedInflatedBytes,
+                            "bytes for inflated messages (--max-receiving-bytes)")),
       messages_(limits.max_receiving_bytes / 2, "bytes for parsed messages (--max-receiving-bytes)", &room_),
       inputs_(limits.max_in_flight_bytes / 2, "bytes for inputs (--max-in-flight-bytes)", &room_),
       planners_(limits.max_planners, "turns to plan a large program (--max-compilers)", &room_),
@@ -38,15 +42,21 @@ Admission::Admission(const Limits& limits)
                &room_) {}
 
 StatusOr<Gate::Pass> Admission::AdmitMessage(int64_t parsed_bytes) {
-  return parsed_bytes <= kUncountedBytes ? Gate::Pass() : messages_.Enter(parsed_bytes);
+  return AdmitBytes(messages_, parsed_bytes, nullptr);
 }
 
 StatusOr<Gate::Pass> Admission::AdmitInputs(int64_t bytes, v1::Report* report) {
-  return bytes <= kUncountedBytes ? Gate::Pass() : TimedEntry(inputs_, bytes, report);
+  return AdmitBytes(inputs_, bytes, report);
 }
 
 StatusOr<Gate::Pass> Admission::AdmitResults(int64_t bytes, v1::Report* report) {
-  return bytes <= kUncountedBytes ? Gate::Pass() : TimedEntry(results_, bytes, report);
+  return AdmitBytes(results_, bytes, report);
+}
+
+StatusOr<Gate::Pass> Admission::AdmitBytes(Gate& gate, int64_t bytes, v1::Report* report) {
+  if (bytes <= kUncountedBytes) return Gate::Pass();
+  BITLATHE_ASSIGN(Gate::Pass pass, TimedEntry(gate, bytes, report));
+  return total_.Take(bytes, std::move(pass));
 }
 
 // malloc would keep what a long plan has freed, and tensors, which have pages of their own, cannot use it.
@@ -56,7 +66,8 @@ Admission::Turn::~Turn() {
 
 Status Admission::TakeTurnIfLong(Turn& turn) {
   if (++turn.checks != kChecksBeforeTurn) return OkStatus();
-  BITLATHE_ASSIGN(turn.pass, TimedEntry(planners_, 1, turn.report));
+  BITLATHE_ASSIGN(Gate::Pass pass, TimedEntry(planners_, 1, turn.report));
+  BITLATHE_ASSIGN(turn.pass, total_.Take(bytes_for_each_planner_, std::move(pass)));
   return OkStatus();
 }
 

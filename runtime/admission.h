@@ -17,6 +17,8 @@ class Report;
 class Admission {
  public:
   struct Limits {
+    // The separate limits overlap, so that each can be generous. This one bounds their sum.
+    int64_t max_total_bytes = int64_t{1} << 62;
     // The transport receives into this much, and inflated and parsed messages may each take half as much
     // again.
     int64_t max_receiving_bytes = int64_t{1} << 61;
@@ -24,6 +26,7 @@ class Admission {
     int64_t max_in_flight_bytes = int64_t{1} << 61;
     // Calls that may be deep in parsing, simplifying or lowering at once.
     int64_t max_planners = 2;
+    int64_t bytes_for_each_planner = 0;
     WaitingRoom::Limits queue;
   };
 
@@ -47,6 +50,9 @@ class Admission {
 
   StatusOr<Gate::Pass> AdmitResults(int64_t bytes, v1::Report* report);
 
+  // For what is kept between calls to take from as well.
+  const Quota& total() const { return total_; }
+
   WaitingRoom& room() { return room_; }
   const WaitingRoom& room() const { return room_; }
   int64_t in_flight_bytes() const { return inputs_.used() + results_.used(); }
@@ -62,8 +68,11 @@ class Admission {
   };
 
   Status TakeTurnIfLong(Turn& turn);
+  StatusOr<Gate::Pass> AdmitBytes(Gate& gate, int64_t bytes, v1::Report* report);
 
+  const int64_t bytes_for_each_planner_;
   WaitingRoom room_;
+  Quota total_;
   Quota inflated_;
   Gate messages_;
   Gate inputs_;

@@ -5,6 +5,7 @@
 #include "compiler/base/checkpoint.h"
 #include "runtime/footprint.h"
 #include "runtime/prepared_program.h"
+#include "runtime/quota.h"
 
 namespace bitlathe {
 namespace {
@@ -48,9 +49,7 @@ Status AllocateMissing(std::vector<Tensor>& results, BufferPool& pool, const Gat
   for (Tensor& result : results) {
     if (result.data() != nullptr) continue;
     BITLATHE_ASSIGN(result, pool.Allocate(result.type()));
-    if (pass == nullptr) continue;
-    result =
-        Tensor(result.type(), result.data(), std::make_shared<std::pair<Gate::Pass, Tensor>>(pass, result));
+    result = Holding(result, pass);
   }
   return OkStatus();
 }

@@ -43,8 +43,8 @@ Engine::Engine(Options options)
     : options_(std::move(options)),
       admission_(options_.admission),
       pool_(options_.max_idle_buffer_bytes),
-      program_memory_(options_.max_held_program_bytes, kUncountedProgramBytes,
-                      "bytes for programs and plans (--max-held-program-bytes)"),
+      program_memory_(admission_.total().Part(options_.max_held_program_bytes, kUncountedProgramBytes,
+                                              "bytes for programs and plans (--max-held-program-bytes)")),
       programs_(options_.max_programs, CacheBytes(options_), &program_memory_, options_.program_limits),
       plans_(options_.max_plans, CacheBytes(options_), &program_memory_),
       background_(kMaxQueuedCompiles) {}

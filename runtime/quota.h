@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <utility>
 
+#include "compiler/base/tensor.h"
 #include "runtime/gate.h"
 
 namespace bitlathe {
@@ -14,17 +14,25 @@ namespace bitlathe {
 // Thread-safe.
 class Quota {
  public:
-  // Amounts up to `free_bytes` are not counted. Messages call the others `what`, as a Gate's do.
-  Quota(int64_t capacity, int64_t free_bytes, std::string what)
-      : capacity_(capacity), free_bytes_(free_bytes), what_(std::move(what)) {}
+  // Messages call the amount `what`, as a Gate's do. `room` counts the refusals.
+  Quota(int64_t capacity, std::string what, WaitingRoom* room);
 
-  StatusOr<Gate::Pass> Take(int64_t bytes) const;
+  // A quota whose amounts are taken from this one too. It does not count those up to `free_bytes`.
+  Quota Part(int64_t capacity, int64_t free_bytes, std::string what) const;
+
+  // The pass also holds `earlier`.
+  StatusOr<Gate::Pass> Take(int64_t bytes, Gate::Pass earlier = nullptr) const;
 
  private:
   int64_t capacity_;
-  int64_t free_bytes_;
   std::string what_;
+  WaitingRoom* room_;
+  int64_t free_bytes_ = 0;
+  const Quota* whole_ = nullptr;
   std::shared_ptr<std::atomic<int64_t>> used_ = std::make_shared<std::atomic<int64_t>>(0);
 };
+
+// The same row-major tensor, which keeps `pass` until its memory has gone.
+Tensor Holding(const Tensor& tensor, Gate::Pass pass);
 
 }  // namespace bitlathe

@@ -51,8 +51,10 @@ CLI::Option* LimitFlags::AddSize(const char* flag, int64_t& value, const char* h
       ->type_name("BYTES");
 }
 
+bool LimitFlags::has_cap() const { return options_.memory_bytes < Host().memory_bytes; }
+
 int64_t LimitFlags::AmountOf(const Share& share) const {
-  if (share.without_cap && options_.memory_bytes >= Host().memory_bytes) return *share.without_cap;
+  if (share.without_cap && !has_cap()) return *share.without_cap;
   const auto spare = static_cast<double>(std::max(options_.memory_bytes, kLeastMemoryBytes) - kBaseBytes);
   return std::min(static_cast<int64_t>(spare * share.percent / 100) / share.unit_bytes, share.most);
 }
@@ -67,7 +69,7 @@ void LimitFlags::Follow(CLI::Option* option, int64_t& value, const Share& share)
 void LimitFlags::AddLoadLimits() {
   group_ = "Limits on all requests together";
   Admission::Limits& admission = options_.engine.admission;
-  AddSize("--memory-bytes", options_.memory_bytes, "The memory that the defaults of the other limits share");
+  AddSize("--memory-bytes", options_.memory_bytes, "All that it may use; other limits are shares of it");
   Follow(AddCount("--max-calls", options_.calls.max_calls, "Calls and streams that are open"),
          options_.calls.max_calls, {100, options_.calls.max_calls, kBytesForEachCall});
   Follow(
@@ -130,9 +132,10 @@ void LimitFlags::AddStorageLimits() {
   AddSeconds("--max-resident-seconds", options_.residents.max_lifetime_seconds,
              "The longest lifetime of one");
   // A page is charged to whoever first touches it, which matters only if the server has a cap of its own.
-  Follow(AddSize("--max-shared-bytes", options_.max_shared_bytes,
-                 "Of all clients' shared memory; 0 turns it off"),
-         options_.max_shared_bytes, {.percent = 25, .without_cap = options_.max_shared_bytes});
+  CLI::Option* shared = AddSize("--max-shared-bytes", options_.max_shared_bytes,
+                                "Of all clients' shared memory; 0 turns it off");
+  Follow(shared, options_.max_shared_bytes, {.percent = 25, .without_cap = options_.max_shared_bytes});
+  defaults_.emplace_back([this, shared] { options_.counts_shared_bytes = shared->empty() && has_cap(); });
   Follow(AddSize("--max-held-program-bytes", engine.max_held_program_bytes,
                  "Of all parsed programs, models and plans"),
          engine.max_held_program_bytes, {8});
@@ -151,6 +154,10 @@ void LimitFlags::FillInDefaults() {
   for (const auto& fill_in : defaults_) fill_in();
   Engine::Options& engine = options_.engine;
   engine.native.max_cached_bytes = AmountOf({2, engine.native.max_cached_bytes});
+  // The rest is for messages that are being received, idle buffers, loaded kernels and uploads.
+  engine.admission.max_total_bytes = AmountOf({80});
+  // The defaults for nodes, steps and folded values together.
+  engine.admission.bytes_for_each_planner = AmountOf({15, int64_t{768} << 20});
   if (engine.native.threads == 0) engine.native.threads = cpus_;
   int& compilers = engine.native.workers.max_workers;
   if (compilers == 0) compilers = std::min(engine.native.threads, kMostDefaultCompilers);

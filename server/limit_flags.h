@@ -42,6 +42,7 @@ class LimitFlags {
   CLI::Option* AddSeconds(const char* flag, double& value, const char* help);
   CLI::Option* AddSize(const char* flag, int64_t& value, const char* help);
   void Follow(CLI::Option* option, int64_t& value, const Share& share);
+  bool has_cap() const;
   int64_t AmountOf(const Share& share) const;
 
   CLI::App& app_;

@@ -40,6 +40,10 @@ StatusOr<std::string> RegionTable::Attach(const wire::Descriptor& file) {
         "no room for {} bytes: regions hold {} of their {} (--max-shared-bytes)", size, bytes_, max_bytes_));
   }
   BITLATHE_ASSIGN(Tensor mapping, wire::MapShared(file, size));
+  if (total_ != nullptr) {
+    BITLATHE_ASSIGN(Gate::Pass pass, total_->Take(size));
+    mapping = Holding(mapping, std::move(pass));
+  }
   std::string id = wire::UnguessableId();
   regions_.emplace(id, std::move(mapping));
   bytes_ += size;

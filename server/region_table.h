@@ -9,13 +9,15 @@
 
 #include "compiler/base/tensor.h"
 #include "proto/wire/unix_socket.h"
+#include "runtime/quota.h"
 
 namespace bitlathe::server {
 
 // Thread-safe.
 class RegionTable {
  public:
-  explicit RegionTable(int64_t max_bytes) : max_bytes_(max_bytes) {}
+  // Regions are taken from `total` too, unless it is null.
+  RegionTable(int64_t max_bytes, const Quota* total) : max_bytes_(max_bytes), total_(total) {}
 
   // Maps a memfd and gives its id, if nothing that the client can do to it would fault the server.
   StatusOr<std::string> Attach(const wire::Descriptor& file);
@@ -31,6 +33,7 @@ class RegionTable {
 
  private:
   const int64_t max_bytes_;
+  const Quota* total_;
   mutable std::mutex mutex_;
   absl::flat_hash_map<std::string, Tensor> regions_;
   int64_t bytes_ = 0;

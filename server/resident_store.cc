@@ -21,9 +21,10 @@ Status NotFound() {
 
 }  // namespace
 
-ResidentStore::ResidentStore(const Limits& limits, BufferPool* pool)
+ResidentStore::ResidentStore(const Limits& limits, BufferPool* pool, const Quota* total)
     : limits_(limits),
       pool_(pool),
+      total_(*total),
       reaper_([this](const std::stop_token& stop) { ExpireUntilStopped(stop); }) {}
 
 StatusOr<std::shared_ptr<Resident>> ResidentStore::Allocate(const TensorType& type, std::string owner,
@@ -44,17 +45,15 @@ StatusOr<std::shared_ptr<Resident>> ResidentStore::Allocate(const TensorType& ty
                       ToString(type), used, limits_.max_bytes));
     }
   } while (!used_bytes_->compare_exchange_weak(used, used + charge));
-  const std::shared_ptr<Tensor> memory(new Tensor, [used_bytes = used_bytes_, charge](const Tensor* tensor) {
-    delete tensor;
-    *used_bytes -= charge;
-  });
-  BITLATHE_ASSIGN(*memory, pool_->Allocate(type));
+  Gate::Pass pass(nullptr, [used_bytes = used_bytes_, charge](const void*) { *used_bytes -= charge; });
+  BITLATHE_ASSIGN(pass, total_.Take(charge, pass));
+  BITLATHE_ASSIGN(const Tensor memory, pool_->Allocate(type));
 
   auto resident = std::make_shared<Resident>();
   resident->id = wire::UnguessableId();
   resident->owner = std::move(owner);
   resident->lifetime_seconds = lifetime_seconds;
-  resident->tensor = Tensor(type, memory->data(), memory);
+  resident->tensor = Holding(memory, std::move(pass));
   return resident;
 }
 

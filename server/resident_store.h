@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "runtime/buffer_pool.h"
+#include "runtime/quota.h"
 #include "server/contents_lock.h"
 
 namespace bitlathe::server {
@@ -35,7 +36,7 @@ class ResidentStore {
     double max_lifetime_seconds = 24 * 3600;
   };
 
-  ResidentStore(const Limits& limits, BufferPool* pool);
+  ResidentStore(const Limits& limits, BufferPool* pool, const Quota* total);
 
   // A tensor that nobody can find until it has been written and published. A lifetime of 0 means the default.
   StatusOr<std::shared_ptr<Resident>> Allocate(const TensorType& type, std::string owner,
@@ -63,6 +64,7 @@ class ResidentStore {
 
   const Limits limits_;
   BufferPool* pool_;
+  const Quota& total_;
   // Shared with the tensors, since gRPC may still be sending one when the store goes.
   std::shared_ptr<std::atomic<int64_t>> used_bytes_ = std::make_shared<std::atomic<int64_t>>(0);
   mutable std::mutex mutex_;

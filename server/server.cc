@@ -105,9 +105,11 @@ StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   Parts& parts = *server->parts_;
   BITLATHE_ASSIGN(parts.access, Access::Load(options.access));
   BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
-  parts.resources.reset(new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool()),
-                                      RegionTable(options.max_shared_bytes), CallTable(options.calls),
-                                      CallTable(options.calls), options.max_input_bytes});
+  const Quota* total = &parts.engine->admission().total();
+  parts.resources.reset(
+      new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool(), total),
+                    RegionTable(options.max_shared_bytes, options.counts_shared_bytes ? total : nullptr),
+                    CallTable(options.calls), CallTable(options.calls), options.max_input_bytes});
   parts.resources->models = std::make_shared<inference::Repository>(options.models, parts.engine->programs());
   BITLATHE_TRY(wire::WithContext(parts.resources->models->LoadFolder(), options.models.folder));
   parts.services = MakeServices(*parts.resources, *parts.access);

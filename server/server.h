@@ -25,6 +25,7 @@ struct ServerOptions {
   int64_t memory_bytes = 0;  // What the other limits were scaled to.
   int64_t max_input_bytes = int64_t{16} << 30;
   int64_t max_shared_bytes = int64_t{64} << 30;  // 0 turns shared memory off.
+  bool counts_shared_bytes = false;              // In the total of the server's own memory.
   double drain_seconds = 10;
 };
 

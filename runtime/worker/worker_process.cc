@@ -15,12 +15,15 @@
 #include <csignal>
 #include <utility>
 
+#include "compiler/base/checkpoint.h"
 #include "runtime/stopwatch.h"
 
 namespace bitlathe::worker {
 namespace {
 
 constexpr int kPollMilliseconds = 50;
+// An interruption costs the worker and its work, so an ordinary compile ends, and is there for a retry.
+constexpr double kUninterruptedSeconds = 1;
 constexpr timeval kTransferTimeout{.tv_sec = 30};
 constexpr size_t kMaxLastWords = 500;
 
@@ -75,6 +78,7 @@ StatusOr<std::string> WorkerProcess::Ask(int64_t tag, std::string_view body, con
   if (!Send(socket_, tag, body)) return ExplainDeath();
   while (!HasNews(kPollMilliseconds)) {
     if (stop) return absl::UnavailableError("the server is stopping");
+    if (stopwatch.Elapsed() > kUninterruptedSeconds) Checkpoint();
     if (stopwatch.Elapsed() > limits_.max_seconds) {
       return absl::ResourceExhaustedError(
           fmt::format("the compiler took more than {} s (--max-compile-seconds)", limits_.max_seconds));

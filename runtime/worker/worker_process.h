@@ -23,7 +23,8 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
-  // Gives up when the time is over, or `stop` is set. After a failure the process is of no more use.
+  // Gives up when the time is over or `stop` is set, and a long wait has checkpoints. After a failure or an
+  // interruption the process is of no more use.
   StatusOr<std::string> Ask(int64_t tag, std::string_view body, const std::atomic<bool>& stop);
 
   // Whether an idle worker is still there.

@@ -55,6 +55,27 @@ TEST(Gate, NeverLetsInMoreThanItsCapacity) {
   EXPECT_EQ(gate.Enter(701).status().message(), "the request needs 701 bytes, and one may have 700");
 }
 
+TEST(Admission, EveryKindOfBytesCountsInTheTotal) {
+  constexpr int64_t kPart = 2 << 20;
+  Admission admission({.max_total_bytes = 5 * kPart});
+  const Quota kept = admission.total().Part(INT32_MAX, 0, "bytes");
+  v1::Report report;
+  const std::vector<std::function<StatusOr<Gate::Pass>()>> kinds = {
+      [&] { return admission.AdmitInflated(kPart); }, [&] { return admission.AdmitMessage(kPart); },
+      [&] { return admission.AdmitInputs(kPart, &report); },
+      [&] { return admission.AdmitResults(kPart, &report); }, [&] { return kept.Take(kPart); }};
+  std::vector<Gate::Pass> held;
+  for (const auto& take : kinds) held.push_back(take().value());
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    EXPECT_EQ(kinds[i]().status(),
+              Busy("it has no free bytes for requests and what is kept (--memory-bytes)"));
+    EXPECT_EQ(admission.in_flight_bytes(), 2 * kPart);
+    held[i] = nullptr;
+    held[i] = kinds[i]().value();
+  }
+  EXPECT_EQ(admission.room().refused, 5);
+}
+
 TEST(Admission, LongPlansTakeTurnsAndShortOnesDoNot) {
   Admission admission({.max_planners = 1});
   std::atomic<bool> is_over = false;

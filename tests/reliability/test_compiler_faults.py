@@ -64,6 +64,16 @@ def test_a_compiler_that_hangs():
         )
 
 
+def test_a_deadline_ends_a_hung_compile_and_is_not_held_against_the_kernel():
+    with Server("--max-compilers", 1, "--max-compile-seconds", 3600) as server:
+        worker = stop_the_worker(server)
+        with refused("DEADLINE_EXCEEDED", ""):
+            check(server, "x + 3", LARGE[:1000], options=JIT, timeout=5)
+        wait_until(lambda: worker not in workers(server))
+        assert check(server, "x + 3", LARGE[:1000], options=JIT).kernels_compiled == 1
+        assert server.GetStats().compile_failures == 0
+
+
 @pytest.mark.measures_memory
 def test_a_compiler_that_runs_out_of_memory():
     with Server("--max-compile-bytes", 0) as server:

@@ -1,5 +1,6 @@
 """Each limit is crossed, alone and by a crowd, on one server with 1 GiB."""
 
+import contextlib
 import hashlib
 import subprocess
 import threading
@@ -16,6 +17,7 @@ from tests.reliability.harness import (
     JIT,
     MIB,
     check,
+    check_alive,
     chunked,
     memory_bytes,
     random_bytes,
@@ -109,6 +111,30 @@ def test_resident_and_shared_bytes(capped):
         capped.DropTensor(id=resident_id)
     with memfd(300 * MIB) as file:
         assert "--max-shared-bytes" in capped.attach(file)[1].error.message
+
+
+def test_what_is_within_each_limit_but_not_within_all_together(capped):
+    def tiled(size):
+        return {"program": body(f"return np.tile(x, {size // X.size})"), "inputs": inline(x=X)}
+
+    with contextlib.ExitStack() as held:
+        for _ in range(2):
+            kept = capped.Execute(**tiled(80 * MIB), destinations=[{"keep": {}}])
+            held.callback(capped.DropTensor, id=kept.outputs[0].resident_id)
+            held.enter_context(stalled_upload(capped, 72 * MIB))
+        held.enter_context(capped.region(220 * MIB)[2])
+        unread = capped.ExecuteStream([{"request": {**tiled(120 * MIB), "max_inline_bytes": MIB}}])
+        held.callback(unread.cancel)
+        wait_until(lambda: capped.GetStats().in_flight_bytes == (2 * 72 + 120) * MIB)
+
+        refusals = capped.GetStats().refused_requests
+        with refused("RESOURCE_EXHAUSTED", "busy: it has no free bytes for requests and what is kept"):
+            capped.Execute(program=MANY_NODES, inputs=inline(x=X))
+        assert capped.GetStats().refused_requests == refusals + 1
+        check_alive(capped)
+    wait_until(lambda: capped.GetStats().in_flight_bytes == 0)
+    with refused("RESOURCE_EXHAUSTED", "--max-nodes"):
+        capped.Execute(program=MANY_NODES, inputs=inline(x=X))
 
 
 def test_a_small_input_whose_elements_lie_far_apart(capped):
