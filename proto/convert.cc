@@ -5,6 +5,13 @@
 
 namespace bitlathe {
 
+Status CheckFieldsAreKnown(const google::protobuf::Message& message) {
+  const auto& unknown = message.GetReflection()->GetUnknownFields(message);
+  if (unknown.empty()) return OkStatus();
+  return InvalidArgument("{} has field {}, which this release does not know", message.GetDescriptor()->name(),
+                         unknown.field(0).number());
+}
+
 // The two enums list the types in one order, after DATA_TYPE_UNSPECIFIED.
 static_assert(v1::DataType_MAX == kAllDTypes.size());
 

@@ -9,6 +9,9 @@
 
 namespace bitlathe {
 
+// To ignore a newer client's field would be to compute something else. It does not look at inner messages.
+Status CheckFieldsAreKnown(const google::protobuf::Message& message);
+
 v1::DataType ToMessage(DType dtype);
 StatusOr<DType> FromMessage(v1::DataType dtype);
 

@@ -230,8 +230,8 @@ v1::Stats Engine::stats() const {
   stats.set_plan_cache_hits(plans_.hits());
   stats.set_plan_cache_misses(plans_.misses());
   stats.set_kernel_compiles(kernels.compiles);
-  stats.set_memory_cache_hits(kernels.memory_hits);
-  stats.set_disk_cache_hits(kernels.disk_hits);
+  stats.set_kernel_memory_cache_hits(kernels.memory_hits);
+  stats.set_kernel_disk_cache_hits(kernels.disk_hits);
   stats.set_kernel_evictions(kernels.evictions);
   stats.set_loaded_kernels(kernels.loaded_kernels);
   stats.set_loaded_kernel_bytes(kernels.loaded_bytes);

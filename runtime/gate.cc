@@ -19,10 +19,6 @@ constexpr int64_t kSmallShareOfSideLane = 4;
 
 }  // namespace
 
-Status Busy(std::string_view cause) {
-  return absl::ResourceExhaustedError(fmt::format("the server is busy: {}", cause));
-}
-
 struct Gate::Lane {
   bool Fits(int64_t amount) const { return amount <= capacity - used; }
   bool IsOpenTo(int64_t amount) const { return queue.empty() && Fits(amount); }

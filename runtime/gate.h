@@ -6,12 +6,9 @@
 #include <memory>
 #include <string>
 
-#include "compiler/base/status.h"
+#include "proto/busy.h"
 
 namespace bitlathe {
-
-// The refusal of a request that had no effect and may succeed later. Clients retry on its first words.
-Status Busy(std::string_view cause);
 
 // The bounds on waiting, which several gates may share.
 struct WaitingRoom {

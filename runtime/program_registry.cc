@@ -5,6 +5,7 @@
 #include "bitlathe/v1/engine.pb.h"
 #include "compiler/base/sha256.h"
 #include "compiler/frontend/onnx/onnx_program.h"
+#include "proto/convert.h"
 #include "runtime/guarded.h"
 #include "runtime/stopwatch.h"
 
@@ -12,6 +13,8 @@ namespace bitlathe {
 namespace {
 
 StatusOr<std::shared_ptr<const Program>> Parse(const v1::Program& message, const ProgramLimits& limits) {
+  BITLATHE_TRY(CheckFieldsAreKnown(message));
+  BITLATHE_TRY(CheckFieldsAreKnown(message.text()));
   if (message.has_graph()) return ReadGraphMessage(message.graph(), limits);
   if (message.has_onnx()) return ReadOnnxModel(message.onnx(), limits);
   if (!message.has_text()) return InvalidArgument("the program is empty: set its `graph`, `text` or `onnx`");

@@ -11,7 +11,7 @@ namespace {
 Dims StridesOf(const v1::Layout& layout) { return {layout.strides().begin(), layout.strides().end()}; }
 
 StatusOr<Tensor> TypeAlone(const v1::Layout& layout) {
-  BITLATHE_ASSIGN(TensorType type, wire::TypeOf(layout));
+  BITLATHE_ASSIGN(TensorType type, wire::RequestedType(layout));
   BITLATHE_ASSIGN(Dims strides, CheckedStrides(type, StridesOf(layout)));
   return Tensor(std::move(type), std::move(strides), nullptr, nullptr);
 }
@@ -19,7 +19,7 @@ StatusOr<Tensor> TypeAlone(const v1::Layout& layout) {
 }  // namespace
 
 StatusOr<Tensor> ApplyLayout(const Tensor& whole, const v1::Layout& layout) {
-  BITLATHE_ASSIGN(TensorType type, wire::TypeOf(layout));
+  BITLATHE_ASSIGN(TensorType type, wire::RequestedType(layout));
   return ViewOfBytes(BytesOf(whole), std::move(type), StridesOf(layout), layout.offset());
 }
 
@@ -46,7 +46,7 @@ StatusOr<Tensor> Binding::BindReference(const Message& message, bool writes) {
 }
 
 StatusOr<Tensor> Binding::CopyInline(const v1::Tensor& message) {
-  BITLATHE_ASSIGN(const TensorType type, wire::TypeOf(message));
+  BITLATHE_ASSIGN(const TensorType type, wire::RequestedType(message));
   const wire::Bytes& data = payloads_.Get(message.data());
   if (data.size() != type.byte_size()) {
     return InvalidArgument("{} takes {} bytes, but `data` has {}", ToString(type), type.byte_size(),
@@ -67,6 +67,7 @@ StatusOr<Tensor> Binding::ReadChunked(int64_t size) {
 }
 
 StatusOr<Tensor> Binding::BindInput(const v1::Input& input) {
+  BITLATHE_TRY(CheckFieldsAreKnown(input));
   if (input.has_resident_id() || input.has_region_id()) return BindReference(input, false);
   if (input.has_tensor()) {
     BITLATHE_ASSIGN(Tensor tensor, CopyInline(input.tensor()));
@@ -95,16 +96,18 @@ Status Binding::BindInputs(const Repeated<v1::Input>& inputs, Call& call) {
   return OkStatus();
 }
 
+StatusOr<Tensor> Binding::BindDestination(const v1::Destination& destination) {
+  BITLATHE_TRY(CheckFieldsAreKnown(destination));
+  BITLATHE_TRY(CheckFieldsAreKnown(destination.keep()));
+  if (destination.has_resident_id() || destination.has_region_id()) return BindReference(destination, true);
+  if (destination.has_layout()) return InvalidArgument("a `layout` needs a `resident_id` or a `region_id`");
+  return Tensor();
+}
+
 Status Binding::BindDestinations(const Repeated<v1::Destination>& destinations, Call& call) {
   call.outputs.resize(destinations.size());
   for (int i = 0; i < destinations.size(); ++i) {
-    const v1::Destination& destination = destinations[i];
-    StatusOr<Tensor> memory = Tensor();
-    if (destination.has_resident_id() || destination.has_region_id()) {
-      memory = BindReference(destination, true);
-    } else if (destination.has_layout()) {
-      memory = InvalidArgument("a `layout` needs a `resident_id` or a `region_id`");
-    }
+    StatusOr<Tensor> memory = BindDestination(destinations[i]);
     if (!memory.ok()) return wire::WithContext(memory.status(), fmt::format("destination {}", i));
     call.outputs[i] = *std::move(memory);
   }

@@ -39,6 +39,7 @@ class Binding {
   };
 
   StatusOr<Tensor> BindInput(const v1::Input& input);
+  StatusOr<Tensor> BindDestination(const v1::Destination& destination);
   StatusOr<Tensor> CopyInline(const v1::Tensor& message);
   StatusOr<Tensor> ReadChunked(int64_t size);
   // For an Input or a Destination.

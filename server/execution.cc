@@ -44,6 +44,7 @@ class Execution {
   // `program` is the one to run if the request names none, and becomes the one that it names.
   Status Run(const wire::Payloads& payloads, std::shared_ptr<const RegisteredProgram>& program) {
     call_.program = std::exchange(program, nullptr);
+    BITLATHE_TRY(CheckFieldsAreKnown(request_));
     BITLATHE_TRY(FindProgram(engine_, request_, call_));
     program = call_.program;
     Binding binding(caller_, payloads, stream_);

@@ -29,7 +29,7 @@ constexpr int64_t kMaxHealthCheckBytes = 1024;
 StatusOr<wire::Bytes> Receive(ByteBuffer& buffer, Resources& resources, Audience audience) {
   const bool is_compressed = wire::IsCompressed(buffer);
   wire::Bytes bytes = wire::TakeBytes(buffer);
-  resources.bytes_received += static_cast<int64_t>(bytes.size());
+  resources.received_bytes += static_cast<int64_t>(bytes.size());
   if (audience != Audience::kClients) {
     if (bytes.size() > kMaxHealthCheckBytes)
       return InvalidArgument("the message is too long for a health check");
@@ -48,7 +48,7 @@ StatusOr<wire::Bytes> Receive(ByteBuffer& buffer, Resources& resources, Audience
 }
 
 ByteBuffer Send(const wire::Bytes& bytes, Resources& resources) {
-  resources.bytes_sent += static_cast<int64_t>(bytes.size());
+  resources.sent_bytes += static_cast<int64_t>(bytes.size());
   return wire::ToByteBuffer(bytes);
 }
 

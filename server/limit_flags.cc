@@ -46,7 +46,7 @@ CLI::Option* LimitFlags::AddSeconds(const char* flag, double& value, const char*
 
 CLI::Option* LimitFlags::AddSize(const char* flag, int64_t& value, const char* help) {
   return Add(flag, value, help)
-      ->transform(CLI::AsSizeValue(false).description(""))
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
       ->check(CLI::Range(int64_t{0}, kMaxTensorBytes).description(""))
       ->type_name("BYTES");
 }

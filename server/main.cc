@@ -50,7 +50,7 @@ int Main(int argc, char** argv) {
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& flags = std::get<Flags>(parsed);
   StartLogging(flags.log);
-  wire::TuneProcessForGrpc();
+  TuneProcessForGrpc();
   // Each arena keeps its free memory, and by default there are eight for each core of the host.
   mallopt(M_ARENA_MAX, std::max(flags.server.engine.native.threads, 2));
   RaiseDescriptorLimit();

@@ -19,7 +19,8 @@ void Describe(const Resident& resident, v1::ResidentTensor* message) {
 template <typename Message>
 Status ReadFirst(wire::Stream& stream, Parcel<Message>* parcel) {
   const Status status = stream.Read(parcel);
-  return absl::IsAborted(status) ? InvalidArgument("the call had no request") : status;
+  if (absl::IsAborted(status)) return InvalidArgument("the call had no request");
+  return status.ok() ? CheckFieldsAreKnown(parcel->message) : status;
 }
 
 StatusOr<Tensor> PackedView(Resources& resources, const Tensor& whole, const v1::Layout& layout) {
@@ -45,7 +46,7 @@ StatusOr<Tensor> PackedView(Resources& resources, const Tensor& whole, const v1:
 Status PutTensor(const Caller& caller, wire::Stream& stream) {
   Parcel<v1::PutTensorRequest> first;
   BITLATHE_TRY(ReadFirst(stream, &first));
-  BITLATHE_ASSIGN(const TensorType type, wire::TypeOf(first.message.tensor()));
+  BITLATHE_ASSIGN(const TensorType type, wire::RequestedType(first.message.tensor()));
   BITLATHE_ASSIGN(const std::shared_ptr<Resident> resident,
                   caller.resources.residents.Allocate(type, caller.owner, first.message.lifetime_seconds()));
   wire::Bytes data = first.payloads.Get(first.message.tensor().data());

@@ -8,8 +8,8 @@ v1::Stats Resources::stats() const {
   stats.set_resident_bytes(residents.bytes());
   stats.set_shared_regions(regions.size());
   stats.set_shared_bytes(regions.bytes());
-  stats.set_bytes_received(bytes_received);
-  stats.set_bytes_sent(bytes_sent);
+  stats.set_received_bytes(received_bytes);
+  stats.set_sent_bytes(sent_bytes);
   return stats;
 }
 

@@ -29,8 +29,8 @@ struct Resources {
   std::string shared_memory_socket;
   std::shared_ptr<inference::Repository> models;
   std::atomic<bool> is_draining = false;
-  std::atomic<int64_t> bytes_received = 0;
-  std::atomic<int64_t> bytes_sent = 0;
+  std::atomic<int64_t> received_bytes = 0;
+  std::atomic<int64_t> sent_bytes = 0;
   RequestMetrics metrics;
 };
 

@@ -32,7 +32,7 @@ int Main(int argc, char** argv) {
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& line = std::get<CommandLine>(parsed);
   if (!line.server.empty()) {
-    wire::TuneProcessForGrpc();
+    TuneProcessForGrpc();
     setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);  // What it would log of a failure is in the status too.
   }
 

@@ -1,10 +1,10 @@
 #include "client/cpp/retry.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 #include <random>
 #include <utility>
+
+#include "proto/busy.h"
 
 namespace bitlathe::client {
 namespace {
@@ -17,10 +17,6 @@ std::chrono::milliseconds PauseAfter(int retries) {
   const int longest = std::min(50 << std::min(retries, 5), 1000);
   std::random_device source;
   return std::chrono::milliseconds(std::uniform_int_distribution(longest / 2, longest)(source));
-}
-
-bool IsBusy(const Status& status) {
-  return absl::IsResourceExhausted(status) && absl::StartsWith(status.message(), "the server is busy");
 }
 
 }  // namespace

@@ -7,8 +7,8 @@ add_library(bitlathe_llvm INTERFACE)
 target_include_directories(bitlathe_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(bitlathe_llvm INTERFACE LLVM)
 
-file(GLOB generator_sources CONFIGURE_DEPENDS *.h *.cc ../vectorize/*.h ../vectorize/*.cc ../lower/kernel.*
-     ../lower/expr.h ../ir/op.* ../base/dtype.h)
+# A cached kernel is good only for the code that made it. Whole folders are named, so that no file is forgotten.
+file(GLOB generator_sources CONFIGURE_DEPENDS * ../analysis/* ../base/* ../eval/* ../ir/* ../lower/* ../vectorize/*)
 add_custom_command(
   OUTPUT source_digest.h
   COMMAND ${CMAKE_COMMAND} "-DSOURCES=${generator_sources}" -DOUTPUT=source_digest.h -P

@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "proto/busy.h"
+
 namespace bitlathe::wire {
 
 v1::Error ToError(const Status& status) {
@@ -34,7 +36,7 @@ std::string UnguessableId() {
 }
 
 Status WithContext(const Status& status, std::string_view context) {
-  if (status.ok()) return status;
+  if (status.ok() || IsBusy(status)) return status;
   return {status.code(), fmt::format("{}: {}", context, std::string(status.message()))};
 }
 

@@ -18,7 +18,7 @@ inline constexpr const char* kRequestIdKey = "x-request-id";
 // The metadata key under which a caller names itself to own resident tensors.
 inline constexpr const char* kOwnerKey = "bitlathe-owner";
 
-// These two serve any message with `dtype` and `shape` fields.
+// These serve any message with `dtype` and `shape` fields.
 template <typename Message>
 void SetType(const TensorType& type, Message* message) {
   message->set_dtype(ToMessage(type.dtype));
@@ -30,6 +30,13 @@ StatusOr<TensorType> TypeOf(const Message& message) {
   return TypeFromMessage(message.dtype(), message.shape());
 }
 
+// For the server. A field that it does not know might change what the bytes mean.
+template <typename Message>
+StatusOr<TensorType> RequestedType(const Message& message) {
+  BITLATHE_TRY(CheckFieldsAreKnown(message));
+  return TypeOf(message);
+}
+
 // Shortens a long message, since gRPC drops a call whose trailers pass 8 KiB.
 v1::Error ToError(const Status& status);
 Status FromError(const v1::Error& error);
@@ -37,7 +44,7 @@ Status FromError(const v1::Error& error);
 // 128 random bits, in hexadecimal.
 std::string UnguessableId();
 
-// The same failure, after "`context`: ".
+// The same failure, after "`context`: ". That of a busy server must keep its first words, and is unchanged.
 Status WithContext(const Status& status, std::string_view context);
 
 }  // namespace bitlathe::wire

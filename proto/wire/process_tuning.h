@@ -3,7 +3,7 @@
 #include <absl/synchronization/mutex.h>
 #include <malloc.h>
 
-namespace bitlathe::wire {
+namespace bitlathe {
 
 // Speeds up gRPC. It affects the whole process, so it is for `main` to call, before there are threads.
 inline void TuneProcessForGrpc() {
@@ -16,4 +16,4 @@ inline void TuneProcessForGrpc() {
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }
 
-}  // namespace bitlathe::wire
+}  // namespace bitlathe

@@ -1,5 +1,7 @@
 #include "server/inference/model.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <chrono>
 #include <set>
@@ -63,9 +65,18 @@ StatusOr<std::string> ChooseFile(int64_t version, const std::map<std::string, Fi
                          has_text ? "both model.py and model.onnx" : "neither model.py nor model.onnx");
 }
 
+// Other servers' keys are ignored. To ignore a misspelt or newer one of ours would be to run something else.
+Status CheckParameter(const std::string& key) {
+  const std::string lower = absl::AsciiStrToLower(key);
+  if (key == "entry_point" || !(lower.starts_with("entry") || lower.starts_with("bitlathe")))
+    return OkStatus();
+  return InvalidArgument("the config's parameter '{}' is unknown: this release has only `entry_point`", key);
+}
+
 StatusOr<v1::Program> ReadProgram(const File& file, Format format, const pb::ModelConfig& config) {
   BITLATHE_ASSIGN(std::string content, file.read());
   v1::Program program;
+  for (const auto& [key, value] : config.parameters()) BITLATHE_TRY(CheckParameter(key));
   const auto entry_point = config.parameters().find("entry_point");
   const bool has_entry_point = entry_point != config.parameters().end();
   if (format == Format::kOnnx) {

@@ -52,3 +52,9 @@ def test_the_private_server_takes_only_tuning_from_its_parent(token_file, tmp_pa
         variables["PATH"] = str(build_folder() / "bin")
         assert subprocess.check_output([sys.executable, "-c", source], env=variables, text=True) == "[1 2]\n"
     assert list((tmp_path / "cache").iterdir())
+
+
+@pytest.mark.parametrize(("size", "mebibytes"), [("8G", 7629), ("8GB", 7629), ("8Gi", 8192), ("8GiB", 8192)])
+def test_sizes_have_the_units_of_kubernetes(size, mebibytes):
+    with Process(MEMORY_BYTES=size) as server:
+        assert f"and {mebibytes} MiB" in server.log

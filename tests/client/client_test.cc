@@ -50,7 +50,7 @@ class ClientTest : public testing::Test {
 
   int64_t Traffic() const {
     const v1::Stats stats = *client_.Stats();
-    return stats.bytes_received() + stats.bytes_sent();
+    return stats.received_bytes() + stats.sent_bytes();
   }
 
   const std::string address_ = fmt::format("unix:/tmp/bitlathe-client-test-{}.sock", getpid());

@@ -163,7 +163,7 @@ def test_a_second_run_compiles_nothing(bitlathe, program, start_server):
         "cache hit\nkernels: 0 compiled, 1 from the memory cache" in bitlathe("run", *arguments, "-v").stderr
     )
     stats = json.loads(bitlathe("stats", "--json", *arguments[-2:]).stdout)
-    assert (stats["kernel_compiles"], stats["memory_cache_hits"], stats["disk_cache_hits"]) == (1, 1, 0)
+    assert (stats["kernel_compiles"], stats["kernel_memory_cache_hits"], stats["kernel_disk_cache_hits"]) == (1, 1, 0)
 
 
 def bench(bitlathe, program, *flags):

@@ -40,7 +40,7 @@ def get(command, tmp_path):
 
 def traffic(command):
     stats = json.loads(command("stats", "--json").stdout)
-    return stats["bytes_received"] + stats["bytes_sent"]
+    return stats["received_bytes"] + stats["sent_bytes"]
 
 
 def test_put_list_and_drop(command, put):

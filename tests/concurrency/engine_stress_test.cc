@@ -108,14 +108,14 @@ TEST_F(EngineStress, EveryCacheEvictsWhileKernelsRun) {
   OnEachThread([&](int thread) { CallAtRandom(*engine, thread); });
   const v1::Stats stats = engine->stats();
   EXPECT_GT(stats.kernel_evictions(), 0);
-  EXPECT_GT(stats.disk_cache_hits(), 0);
+  EXPECT_GT(stats.kernel_disk_cache_hits(), 0);
   EXPECT_GT(stats.interpreter_runs(), 0);
 }
 
 TEST_F(EngineStress, TwoEnginesShareADiskCache) {
   const std::array engines = {CrampedEngine(), CrampedEngine()};
   OnEachThread([&](int thread) { CallAtRandom(*engines[thread % 2], thread); });
-  for (const auto& engine : engines) EXPECT_GT(engine->stats().disk_cache_hits(), 0);
+  for (const auto& engine : engines) EXPECT_GT(engine->stats().kernel_disk_cache_hits(), 0);
 }
 
 TEST_F(EngineStress, AllThreadsAskForOneNewKernel) {

@@ -238,7 +238,7 @@ TEST(GraphMessage, RefusesMalformedGraphs) {
       {with_node("names: 'y' flip {x: 'y'}"), "'y' names no input and no earlier node"},
       {with_node("names: 'y' flip {}"), "`x` is not set"},
       {with_node("names: 'y' unary {x: 'x'}"), "`op` is not set"},
-      {with_node("names: 'y' unary {op: 999 x: 'x'}"), "`op` is 999, which this server does not know"},
+      {with_node("names: 'y' unary {op: 999 x: 'x'}"), "`op` is 999, which this release does not know"},
       {with_node("names: 'y' view {x: 'x'}"), "`dtype` is not set"},
       {with_node("names: 'y' clip {x: 'x' min {}}"), "no field of Operand's `value` is set"},
       {with_node("names: 'y' index {x: 'x' subscripts {}}"), "no field of Subscript's `item` is set"},

@@ -48,6 +48,9 @@ Bytes = npt.NDArray[uint16]
 SHIFT: int = 4
 
 @bitlathe.jit
+def unused(x): pass
+
+@bitlathe.jit(engine="jit")
 def f(x: Bytes, /, *, shift: int | None = SHIFT) -> Missing:
     return uint16(x[0]) << shift
 

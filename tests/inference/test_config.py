@@ -129,6 +129,8 @@ def test_the_config_is_completed_and_can_be_loaded_again(client):
         ({"default_model_filename": "../model.onnx"}, "version 1 has no ../model.onnx"),
         ({"default_model_filename": "model.plan"}, "must end in .py or .onnx"),
         ({"parameters": {"entry_point": {"string_value": "f"}}}, "has no functions"),
+        ({"parameters": {"EntryPoint": {"string_value": "f"}}}, "'EntryPoint' is unknown"),
+        ({"parameters": {"bitlathe_next": {"string_value": "1"}}}, "'bitlathe_next' is unknown"),
         ({"name": "x" * (1 << 20)}, "past the limit"),
     ],
 )

@@ -59,7 +59,7 @@ def bytes_moved(client, call):
     before = client.stats()
     call()
     after = client.stats()
-    return sum(after[key] - before[key] for key in ("bytes_received", "bytes_sent"))
+    return sum(after[key] - before[key] for key in ("received_bytes", "sent_bytes"))
 
 
 @pytest.mark.parametrize("side", [6, 400])

@@ -56,7 +56,7 @@ Status CheckField(const Message& message, const FieldDescriptor& field, const Na
     return CheckOperation(reflection.GetMessage(message, &field), defined);
   if (field.type() == FieldDescriptor::TYPE_ENUM &&
       field.enum_type()->FindValueByNumber(reflection.GetEnumValue(message, &field)) == nullptr) {
-    return InvalidArgument("`{}` is {}, which this server does not know", field.name(),
+    return InvalidArgument("`{}` is {}, which this release does not know", field.name(),
                            reflection.GetEnumValue(message, &field));
   }
   return OkStatus();
@@ -66,11 +66,7 @@ Status CheckField(const Message& message, const FieldDescriptor& field, const Na
 Status CheckOperation(const Message& message, const Names& defined) {
   const auto& type = *message.GetDescriptor();
   const auto& reflection = *message.GetReflection();
-  // To ignore a newer client's attribute would be to compute something else.
-  if (const auto& unknown = reflection.GetUnknownFields(message); !unknown.empty()) {
-    return InvalidArgument("{} has field {}, which this server does not know", type.name(),
-                           unknown.field(0).number());
-  }
+  BITLATHE_TRY(CheckFieldsAreKnown(message));
   if (type.real_oneof_decl_count() > 0 && !reflection.HasOneof(message, type.oneof_decl(0))) {
     return InvalidArgument("no field of {}'s `{}` is set", type.name(), type.oneof_decl(0)->name());
   }
@@ -91,6 +87,8 @@ Status Define(const std::string& name, Names& defined) {
 }
 
 Status CheckInput(const v1::GraphInput& input, Names& defined) {
+  BITLATHE_TRY(CheckFieldsAreKnown(input));
+  BITLATHE_TRY(CheckFieldsAreKnown(input.shape()));
   if (input.dtype() != v1::DATA_TYPE_UNSPECIFIED) BITLATHE_TRY(FromMessage(input.dtype()).status());
   if (input.shape().extents_size() > kMaxRank)
     return InvalidArgument("its rank is past the limit of {}", kMaxRank);
@@ -104,7 +102,8 @@ Status CheckInput(const v1::GraphInput& input, Names& defined) {
 Status CheckNode(const v1::Node& node, Names& defined) {
   Checkpoint();
   if (node.operation_case() == v1::Node::OPERATION_NOT_SET)
-    return InvalidArgument("it has no operation that this server knows");
+    return InvalidArgument("it has no operation that this release knows");
+  BITLATHE_TRY(CheckFieldsAreKnown(node));
   BITLATHE_TRY(CheckField(node, *v1::Node::descriptor()->FindFieldByNumber(node.operation_case()), defined));
   if (node.names().empty()) return InvalidArgument("`names` is empty: give one name for each result");
   for (const std::string& name : node.names()) BITLATHE_TRY(Define(name, defined));
@@ -164,6 +163,7 @@ class GraphProgram : public Program {
       : message_(std::make_shared<const v1::Graph>(message)), limits_(limits) {}
 
   Status Check() const {
+    BITLATHE_TRY(CheckFieldsAreKnown(*message_));
     Names defined;
     for (const v1::GraphInput& input : message_->inputs())
       BITLATHE_TRY(At(fmt::format("input '{}'", input.name()), CheckInput(input, defined)));
@@ -174,6 +174,7 @@ class GraphProgram : public Program {
     Names outputs;
     for (const v1::GraphOutput& output : message_->outputs()) {
       const std::string place = fmt::format("output '{}'", OutputName(output));
+      BITLATHE_TRY(At(place, CheckFieldsAreKnown(output)));
       BITLATHE_TRY(At(place, CheckReference(output.node(), defined)));
       BITLATHE_TRY(At(place, Define(OutputName(output), outputs)));
     }

@@ -74,6 +74,7 @@ class StatementParser : public ExpressionParser {
   void ParseDecorator() {
     const Position start = Next().position;
     const Expression* decorator = ParseExpression();
+    if (decorator->kind == Expression::kCall) decorator = decorator->children[0];  // With its options.
     if (decorator->kind != Expression::kAttribute || decorator->text != "jit") {
       Fail(start, "decorators other than @bitlathe.jit are outside the Python subset");
     }
