@@ -3,6 +3,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -78,7 +79,11 @@ Status CheckPathNotTaken(const std::string& path) {
   Status probe = wire::Connect(path, SOCK_STREAM | SOCK_NONBLOCK).status();
   if (absl::IsInvalidArgument(probe)) return probe;
   std::error_code ignored;
-  if (!std::filesystem::exists(path, ignored)) return OkStatus();
+  if (!std::filesystem::exists(path, ignored)) {
+    const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+    return access(folder.c_str(), W_OK | X_OK) == 0 ? OkStatus()
+                                                    : absl::ErrnoToStatus(errno, folder.string());
+  }
   if (!std::filesystem::is_socket(path, ignored)) return absl::AlreadyExistsError("a file is in the way");
   // Only a refused connection shows that the socket's server has gone: a full queue does not.
   return absl::IsNotFound(probe) ? OkStatus() : Taken();

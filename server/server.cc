@@ -185,12 +185,15 @@ Server::~Server() {
   const std::jthread shutdown([&] { parts_->grpc->Shutdown(deadline); });
   parts_->metrics.reset();
   // Shutdown also waits for idle clients to hang up, which they do only when they next make a call.
+  int64_t unfinished = parts_->resources->calls.size();
   for (int quiet_periods = 0; quiet_periods < 2;) {
+    if (std::chrono::system_clock::now() <= deadline) unfinished = parts_->resources->calls.size();
     std::this_thread::sleep_for(kDrainPeriod);
     quiet_periods =
         parts_->resources->calls.size() + parts_->resources->health_calls.size() == 0 ? quiet_periods + 1 : 0;
     if (quiet_periods > 1 || std::chrono::system_clock::now() > deadline) parts_->engine->StopCompiling();
   }
+  if (unfinished > 0) spdlog::warn("cancelled {} calls that were still open (--drain-seconds)", unfinished);
   grpc_server_cancel_all_calls(parts_->grpc->c_server());
 }
 

@@ -35,6 +35,10 @@ bool LooksLikeLayout(std::string_view text) {
          text.find_first_of("/.") == std::string_view::npos;
 }
 
+Status MalformedLayout() {
+  return InvalidArgument("a layout is written as uint8[1080,2400], or as uint8[1080,-1]+512");
+}
+
 StatusOr<RawLayout> ParseLayout(std::string_view text) {
   Scanner scanner(text);
   const std::string_view name = scanner.TakeUntil("[ ");
@@ -49,7 +53,7 @@ StatusOr<RawLayout> ParseLayout(std::string_view text) {
   const bool is_closed = scanner.Take("]");
   if (scanner.Take("+")) layout.skipped_bytes = scanner.TakeInteger().value_or(-1);
   if (!is_closed || !scanner.AtEnd() || layout.skipped_bytes < 0) {
-    return InvalidArgument("a layout is written as uint8[1080,2400], or as uint8[1080,-1]+512");
+    return MalformedLayout();
   }
   return layout;
 }
@@ -139,6 +143,7 @@ StatusOr<Tensor> ReadValue(const std::string& text, const ValueOptions& options,
     }
     if (ParseStoredType(before)) return InvalidArgument("'{}' is not a number or a list", after);
     if (ParseStoredType(after)) return InvalidArgument("the layout needs a shape, such as {}[-1]", after);
+    if (access(before.c_str(), F_OK) == 0) return MalformedLayout();
   } else if (LooksLikeLiteral(text)) {
     return ParseLiteral(text, std::nullopt);
   } else if (LooksLikeLayout(text)) {

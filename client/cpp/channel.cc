@@ -57,7 +57,8 @@ const char* AdviceOn(const std::string& failure, bool has_tls) {
   const auto mentions = [text = absl::AsciiStrToLower(failure)](std::initializer_list<const char*> words) {
     return std::ranges::any_of(words, [&](const char* word) { return absl::StrContains(text, word); });
   };
-  if (mentions({"refused", "resol", "unreachable", "timeout", "timed out", "no route", "http2 header"}))
+  if (mentions(
+          {"refused", "resol", "unreachable", "timeout", "timed out", "no route", "http2 header", "cancel"}))
     return "";
   if (!has_tls) return "; if the server uses TLS, so must the client";
   if (mentions({"handshake", "peer name", "verif"})) {
@@ -142,6 +143,11 @@ Channel::Channel(std::string address, const ClientOptions& options)
 }
 
 Status Channel::SetUp() {
+  // gRPC would look these up as hosts' names.
+  if (address_.starts_with('/') || address_.starts_with("http://") || address_.starts_with("https://") ||
+      address_.starts_with("grpc://")) {
+    return InvalidArgument("'{}' is no address: write HOST:PORT, unix:PATH or dns:///HOST:PORT", address_);
+  }
   BITLATHE_TRY(LoadToken());
   wire::KeepGrpcRunning();
   grpc::ChannelArguments arguments;

@@ -98,6 +98,8 @@ def test_wrong_usage(bitlathe, arguments):
 
 def test_failures_outside_the_program(bitlathe, identity, tmp_path):
     assert "absent.py: cannot read it" in bitlathe("run", tmp_path / "absent.py", status=1).stderr
+    for address in [f"{tmp_path}/socket", "http://127.0.0.1:1"]:
+        assert "is no address" in bitlathe("stats", "--server", address, status=1).stderr
     assert "cannot reach a server" in bitlathe("stats", "--server", f"unix:{tmp_path}/no", status=1).stderr
     for name in ["out.npy", "out.npz"]:
         assert name in bitlathe("run", identity, "-i", "x=1", "-o", tmp_path / "no" / name, status=1).stderr
@@ -163,7 +165,11 @@ def test_a_second_run_compiles_nothing(bitlathe, program, start_server):
         "cache hit\nkernels: 0 compiled, 1 from the memory cache" in bitlathe("run", *arguments, "-v").stderr
     )
     stats = json.loads(bitlathe("stats", "--json", *arguments[-2:]).stdout)
-    assert (stats["kernel_compiles"], stats["kernel_memory_cache_hits"], stats["kernel_disk_cache_hits"]) == (1, 1, 0)
+    assert (stats["kernel_compiles"], stats["kernel_memory_cache_hits"], stats["kernel_disk_cache_hits"]) == (
+        1,
+        1,
+        0,
+    )
 
 
 def bench(bitlathe, program, *flags):

@@ -99,6 +99,8 @@ def test_raw_files(read, refusal, tmp_path):
     assert "not a multiple of 4" in refusal(f"{path}:uint16[-1,2]")
     assert "only one extent" in refusal(f"{path}:uint8[-1,-1]")
     assert "needs a shape" in refusal(f"{path}:uint8")
+    for layout in ["np.uint8[-1]", "uint8(4,5)"]:
+        assert "a layout is written as" in refusal(f"{path}:{layout}")
     assert "give its layout" in refusal(path)
 
 

@@ -49,6 +49,19 @@ def f(x):
         data[:, byte::5] |= (data[:, 4::5] >> ((byte + 1) * 2)) & 0b11
     return data.reshape(len(x), -1, 5)[:, :, :4].reshape(len(x), -1)
 """),
+    "raw10_by_a_constant_mask": ("uint8[3, 4100]", """
+def f(x):
+    is_high = np.arange(x.shape[1]) % 5 != 4
+    return x[:, is_high], x[[True, False, True], 2:9], x[1, ~is_high], x[..., is_high & False], x.T[is_high]
+"""),
+    "painted_flags": ("uint8[9, 21, 3]", """
+def f(x):
+    rgb = x.copy()
+    rgb[x[..., 0] & 1 == 1] = (255, 0, 7)
+    rgb[x[:, 0, 0] > 200] = x[0]
+    rgb[x[:, :, 1] < 9] = 3
+    return rgb
+"""),
     "awq_order": ("int32[9, 17]", """
 ORDER = [0, 4, 1, 5, 2, 6, 3, 7]
 

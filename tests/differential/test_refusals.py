@@ -97,6 +97,7 @@ OUT_OF_SCOPE = {
     "np.exp(r)": "exp",
     "r.astype(np.complex64)": "complex",
     "v[v > 3]": "mask",
+    "v[[True, False]]": "the mask has 2 elements",
     "np.nonzero(v)": "nonzero",
     "np.where(v)": "where",
     "v ** v": "exponent",

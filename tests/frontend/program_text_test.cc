@@ -56,7 +56,12 @@ def f(x: Bytes, /, *, shift: int | None = SHIFT) -> Missing:
 
 if __name__ == "__main__":
     import sys
-    print(f(sys.argv[1]))
+    with open(sys.argv[1], "rb") as file:
+        while data := file.read(2):
+            print(f"{f(data or b'0'):>4}")
+elif __name__ == '__main__': del SHIFT
+else:
+    SHIFT += 0
 )",
                           OnlyX()),
             "uint16[3] 0 800 1600");

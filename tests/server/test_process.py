@@ -57,6 +57,7 @@ def test_a_second_server_takes_neither_socket_nor_port(service):
 
 
 def test_a_file_is_not_replaced_by_the_socket(service):
+    assert "/no/such: No such file" in failure("--listen", "unix:/no/such/socket", "--log-level", "error")[1]
     assert "a file is in the way" in failure("--listen", f"unix:{service.log}")[1]
     assert service.log.is_file()
 
@@ -94,6 +95,22 @@ def test_a_signal_lets_calls_finish_while_another_server_takes_over(stop):
         assert [answer.response.outputs[0].tensor.data for answer in answers] == [b"\2\3"]
         assert server.process.wait() == 0
         assert heir.Execute(**REQUEST).outputs and heir.region(1)[1]
+
+
+def test_a_call_that_outlasts_the_drain_is_not_blamed_on_tls(tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import numpy as np\ndef f(x): return (np.arange(2**36, dtype=np.uint64) // x).sum()"
+    )
+    with Server("--drain-seconds", 0) as server:
+        command = [built("bin/bitlathe"), "run", tmp_path / "slow.py", "x=uint64:3", "--retries", "0"]
+        with subprocess.Popen(
+            [*command, "--server", server.tcp_address], stderr=subprocess.PIPE, text=True
+        ) as run:
+            wait_until(lambda: server.GetStats().kernel_compiles)
+            server.process.terminate()
+            assert server.process.wait() == 0 and run.wait() == 1
+            assert "TLS" not in run.stderr.read()
+        assert "cancelled 1 calls" in server.log.read_text()
 
 
 def test_a_restart_compiles_nothing(tmp_path):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "compiler/frontend/numpy/coerce.h"
@@ -16,6 +17,7 @@ struct ParsedIndex {
   struct LookUp {
     int axis;  // Of the array that is indexed.
     NodeId indices;
+    std::optional<int64_t> mask_extent;  // If they are where a mask is true.
   };
 
   View view;
@@ -28,7 +30,8 @@ struct ParsedIndex {
 
 Status RefuseMask() {
   return InvalidArgument(
-      "boolean masks are out of scope, since the shape would depend on bulk data: use np.where");
+      "boolean masks are out of scope, unless they are constant and on one axis, or are assigned one value: "
+      "use np.where");
 }
 
 Status RefuseScalar() {
@@ -81,7 +84,7 @@ class IndexParser {
       BITLATHE_ASSIGN(const NodeId indices,
                       ToNode(context_, item, is_empty_list ? std::optional(DType::kInt64) : std::nullopt));
       const TensorType& type = context_.graph.type(indices);
-      if (type.dtype == DType::kBool) return RefuseMask();
+      if (type.dtype == DType::kBool) return AddMask(indices);
       if (!IsInteger(type.dtype))
         return InvalidArgument("an index must be an integer, not {}", Describe(item));
       if (type.rank() > 0 || !(integers_now_ || context_.IsSmallConstant(indices))) {
@@ -92,6 +95,24 @@ class IndexParser {
     }
     BITLATHE_ASSIGN(const int64_t position, ToInt64(context_, item));
     subscripts_.push_back({Subscript::kIndex, position});
+    return OkStatus();
+  }
+
+  Status AddMask(NodeId mask) {
+    if (context_.graph.rank(mask) != 1) return RefuseMask();
+    const StatusOr<Tensor> known = context_.Known(mask, Purpose::kCondition);
+    if (!known.ok()) return absl::IsInvalidArgument(known.status()) ? RefuseMask() : known.status();
+    const int64_t extent = known->shape()[0];
+    context_.Hold(extent * static_cast<int64_t>(sizeof(int64_t)));
+    BITLATHE_TRY(context_.Spend());
+    int64_t count = 0;
+    for (int64_t i = 0; i < extent; ++i) count += static_cast<int64_t>(known->At(i));
+    const Tensor positions = Tensor::Allocate({DType::kInt64, {count}});
+    for (int64_t i = 0, next = 0; i < extent; ++i) {
+      if (known->At(i) != 0) positions.Set(next++, i);
+    }
+    subscripts_.emplace_back();
+    parsed_.look_ups.push_back({axes_named_, context_.graph.Constant(positions), extent});
     return OkStatus();
   }
 
@@ -110,8 +131,12 @@ StatusOr<NodeId> ApplyLookUps(Context& context, NodeId source, const ParsedIndex
   Dims picked_axes;
   int64_t merged_extent = 1;
   NodeId positions = 0;
-  for (const auto& [array_axis, unchecked] : index.look_ups) {
+  for (const auto& [array_axis, unchecked, mask_extent] : index.look_ups) {
     const auto* along = std::ranges::find(index.view.axes, array_axis, &View::Axis::source);
+    if (mask_extent.value_or(along->count) != along->count) {
+      return InvalidArgument("the mask has {} elements, but axis {} has {}", *mask_extent, array_axis,
+                             along->count);
+    }
     BITLATHE_ASSIGN(const NodeId indices, CheckedIndices(context, unchecked, array_axis, along->count));
     if (picked_axes.empty()) {
       positions = indices;
@@ -150,14 +175,27 @@ StatusOr<NodeId> Assignable(Context& context, const Value& value, const TensorTy
   return graph.Broadcast(graph.Shaped(node, shape), target.shape);
 }
 
-// `array[mask] = scalar` is a select: no shape depends on the mask.
+// `array[mask] = value` is a select, if every place that the mask picks gets the same value.
 Status SetMasked(Context& context, Array& array, Array& mask, const Value& value) {
   if (array.is_scalar) return RefuseScalar();
   BITLATHE_ASSIGN(const NodeId fill, ToNode(context, value, array.dtype()));
-  if (mask.shape() != array.shape() || context.graph.rank(fill) > 0) return RefuseMask();
+  Builder& graph = context.graph;
+  const int axes_left = array.rank() - mask.rank();
+  if (axes_left < 0 || !std::equal(mask.shape().begin(), mask.shape().end(), array.shape().begin())) {
+    return InvalidArgument("a mask of shape {} does not fit {}", ToString(mask.shape()),
+                           ToString(array.type));
+  }
+  if (graph.rank(fill) > axes_left) return RefuseMask();
+  const Shape place(array.shape().end() - axes_left, array.shape().end());
+  if (!BroadcastsTo(graph.shape(fill), place)) {
+    return InvalidArgument("cannot assign a value of shape {} to places of shape {}: it must broadcast",
+                           ToString(graph.shape(fill)), ToString(place));
+  }
+  Shape padded = mask.shape();
+  padded.resize(array.rank(), 1);
   BITLATHE_ASSIGN(const NodeId chosen, Read(context, mask));
   BITLATHE_ASSIGN(const NodeId old, Read(context, array));
-  return Write(context, array, context.graph.Apply(Op::kSelect, {chosen, fill, old}));
+  return Write(context, array, graph.Apply(Op::kSelect, {graph.Shaped(chosen, padded), fill, old}));
 }
 
 }  // namespace
@@ -198,7 +236,8 @@ StatusOr<Array*> ViewToAssign(Context& context, Array& array, const Value& index
   BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
   if (!parsed.look_ups.empty()) {
     return InvalidArgument(
-        "assignment through an index array is not supported: assign to slices, or use np.where");
+        "assignment through an index array, or a mask of a later axis, is not supported: assign to slices, "
+        "or use np.where");
   }
   return ViewOf(context, array, parsed.view);
 }

@@ -23,7 +23,7 @@ struct OutOfScope {
 };
 
 constexpr auto kOutOfScope = std::to_array<OutOfScope>({
-    {" dot matmul einsum tensordot inner outer vdot vecdot matvec vecmat kron linalg convolve correlate ",
+    {" dot matmul einsum tensordot inner vdot vecdot matvec vecmat kron linalg convolve correlate ",
      "matrix products are out of scope"},
     {" exp exp2 expm1 log log2 log10 log1p logaddexp sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh "
      "arcsinh "
@@ -40,11 +40,12 @@ constexpr auto kOutOfScope = std::to_array<OutOfScope>({
 Status RefuseAttribute(const Value& object, std::string_view name) {
   const std::string spelled = object.is<Symbol>() ? fmt::format("{}.{}", object.as<Symbol>().name, name)
                                                   : fmt::format(".{} of {}", name, Describe(object));
+  if (name == "outer") return InvalidArgument("{} is not supported: broadcast a[:, None] with b", spelled);
   for (const auto& [names, reason] : kOutOfScope) {
     if (names.find(fmt::format(" {} ", name)) != names.npos)
       return InvalidArgument("{} is not supported: {}", spelled, reason);
   }
-  return InvalidArgument("{} is not supported: the manual's page on operations lists what is", spelled);
+  return InvalidArgument("{} is not supported: docs/operations.md lists what is", spelled);
 }
 
 std::optional<Value> NumPyConstant(Context& context, std::string_view name) {

@@ -107,10 +107,28 @@ class StatementParser : public ExpressionParser {
     def.blocks.push_back(ParseBlock({.function = true}));
   }
 
+  bool AtTestForMain() const {
+    return At("__name__") && Peek(1).text == "==" && Peek(3).text == ":" &&
+           (Peek(2).text == R"("__main__")" || Peek(2).text == "'__main__'");
+  }
+
+  // A script's driver never runs, so it may use all of Python.
+  Block SkipBlock() {
+    int depth = 0;
+    while (!AtEnd()) {
+      const Token::Kind kind = Next().kind;
+      depth += static_cast<int>(kind == Token::kIndent) - static_cast<int>(kind == Token::kDedent);
+      const bool ends_line = kind == Token::kNewline || kind == Token::kDedent;
+      if (depth == 0 && ends_line && Peek().kind != Token::kIndent) break;
+    }
+    return {};
+  }
+
   void ParseIf(Statement& statement) {
     do {
+      const bool is_driver = AtTestForMain();
       statement.expressions.push_back(ParseExpression());
-      statement.blocks.push_back(ParseBlock(enclosure_));
+      statement.blocks.push_back(is_driver ? SkipBlock() : ParseBlock(enclosure_));
     } while (Accept("elif"));
     if (Accept("else")) statement.blocks.push_back(ParseBlock(enclosure_));
   }
