@@ -1,0 +1,10 @@
+# Each file is a user's program from one release, built against the published headers alone.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES "")
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE bitlathe::client)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()
