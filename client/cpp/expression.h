@@ -2,7 +2,7 @@
 //
 //     expr::GraphBuilder builder;
 //     const expr::Expr packed = builder.Input("packed", DType::kUint8);
-//     builder.Output("nibbles", Reshape(Stack({packed & 15, packed >> 4}, -1), {-1}));
+//     builder.Output("nibbles", Reshape(expr::Stack({packed & 15, packed >> 4}, -1), {-1}));
 //     StatusOr<v1::Graph> graph = builder.Build();
 //
 // Each function is the NumPy or `bl` function of the same name; graph.proto has the details. C++

@@ -69,12 +69,14 @@ def main():
     parser.add_argument("--readers", nargs="+", choices=SEEDS, default=list(SEEDS))
     parser.add_argument("--seconds", type=float, default=600, help="of CPU time, for each reader")
     parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=0, help="of the mutations; 0 picks one")
     options = parser.parse_args()
     with ThreadPoolExecutor(options.processes) as pool:
         runs = []
         for name in options.readers:
             folder = build_folder() / "fuzz" / name
-            runs.append(pool.submit(fuzz, name, prepare(name, folder), folder / "log", options.seconds))
+            command = [*prepare(name, folder), f"-seed={options.seed}"]
+            runs.append(pool.submit(fuzz, name, command, folder / "log", options.seconds))
     return 0 if all(run.result() for run in runs) else 1
 
 
