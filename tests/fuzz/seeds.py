@@ -53,8 +53,8 @@ def text_seeds():
 
 def graph_seeds():
     """The same programs, as the Python package traces them."""
-    from bitlathe.arguments import Call
-    from bitlathe.tracing.trace import Trace, trace
+    from bitlathe._internal.arguments import Call
+    from bitlathe._internal.tracing.trace import Trace, trace
 
     for source, inputs in programs():
         scope, call = {}, Call((), {name: array.copy() for name, array in inputs.items()})

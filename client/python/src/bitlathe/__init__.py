@@ -7,10 +7,12 @@ def high_nibbles(packed):
     return packed >> 4
 """
 
+from importlib import metadata as _metadata
+
 from ml_dtypes import bfloat16
 
-from bitlathe.client import Client, connect, default_client, jit
-from bitlathe.errors import (
+from bitlathe._internal.client import Client, connect, default_client, jit
+from bitlathe._internal.errors import (
     AccessError,
     BusyError,
     Error,
@@ -20,8 +22,8 @@ from bitlathe.errors import (
     TraceError,
     UnavailableError,
 )
-from bitlathe.jitted import Jitted
-from bitlathe.operations import (
+from bitlathe._internal.jitted import Jitted
+from bitlathe._internal.operations import (
     count_ones,
     dynamic_slice,
     dynamic_update_slice,
@@ -29,14 +31,17 @@ from bitlathe.operations import (
     leading_zeros,
     onnx_slice,
     reverse_bits,
-    slice,
     split,
     strided_slice,
     top_k,
     trailing_zeros,
 )
-from bitlathe.resident import Resident
+from bitlathe._internal.operations import slice as slice
+from bitlathe._internal.resident import Resident
 
+__version__ = _metadata.version("bitlathe")
+
+# Without `slice`, as `import *` would hide the built-in.
 __all__ = [
     "AccessError",
     "BusyError",
@@ -60,9 +65,14 @@ __all__ = [
     "leading_zeros",
     "onnx_slice",
     "reverse_bits",
-    "slice",
     "split",
     "strided_slice",
     "top_k",
     "trailing_zeros",
 ]
+
+# Pickles and tracebacks then name paths that last from one release to the next.
+for _exported in (*map(globals().__getitem__, __all__), slice, Client._unpickle, Jitted._unpickle):
+    if _exported is not bfloat16:
+        _exported.__module__ = __name__
+del _exported

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe import protocol, trees
-from bitlathe.tracing.location import refusal, users_line
+from bitlathe._internal import protocol, trees
+from bitlathe._internal.tracing.location import refusal, users_line
 
 # A constant with more elements is searched for a shorter description.
 _SMALL_CONSTANT = 4096

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe import protocol, trees
-from bitlathe.tracing import stand_ins
-from bitlathe.tracing.array import Traced, computed, foreign, is_traced, is_unknown, known
-from bitlathe.tracing.graph import Name, active_graph, add, integers, type_number
-from bitlathe.tracing.location import refusal
+from bitlathe._internal import protocol, trees
+from bitlathe._internal.tracing import stand_ins
+from bitlathe._internal.tracing.array import Traced, computed, foreign, is_traced, is_unknown, known
+from bitlathe._internal.tracing.graph import Name, active_graph, add, integers, type_number
+from bitlathe._internal.tracing.location import refusal
 
 
 def lift(value: Any, dtype: Any = None) -> Traced:

@@ -9,7 +9,7 @@ import threading
 import time
 from pathlib import Path
 
-from bitlathe.errors import UnavailableError
+from bitlathe._internal.errors import UnavailableError
 
 _START_SECONDS = 60
 # Its input ends when this process does, even by SIGKILL or os._exit, which run no exit handlers.

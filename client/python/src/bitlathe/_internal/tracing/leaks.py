@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from types import CellType, FunctionType
 from typing import Any
 
-from bitlathe.tracing.array import is_traced
+from bitlathe._internal.tracing.array import is_traced
 
 _HOLDERS: contextvars.ContextVar[dict[int, Any] | None] = contextvars.ContextVar("holders", default=None)
 

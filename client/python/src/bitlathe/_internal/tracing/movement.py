@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from bitlathe.tracing import stand_ins
-from bitlathe.tracing.array import Traced, computed, computed_like, is_traced
-from bitlathe.tracing.graph import Name, add, integers
-from bitlathe.tracing.location import refusal
-from bitlathe.tracing.stand_ins import miniature
-from bitlathe.tracing.ufuncs import deliver, operand
-from bitlathe.tracing.views import cast, lift, ravel
+from bitlathe._internal.tracing import stand_ins
+from bitlathe._internal.tracing.array import Traced, computed, computed_like, is_traced
+from bitlathe._internal.tracing.graph import Name, add, integers
+from bitlathe._internal.tracing.location import refusal
+from bitlathe._internal.tracing.stand_ins import miniature
+from bitlathe._internal.tracing.ufuncs import deliver, operand
+from bitlathe._internal.tracing.views import cast, lift, ravel
 
 _PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe import trees
-from bitlathe.protocol import BFLOAT16
+from bitlathe._internal import trees
+from bitlathe._internal.protocol import BFLOAT16
 
 _MAP_NORESERVE = 0x4000
 

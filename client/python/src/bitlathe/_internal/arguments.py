@@ -5,10 +5,10 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from bitlathe import protocol, trees
-from bitlathe.resident import Resident
-from bitlathe.tracing import stand_ins
-from bitlathe.tracing.trace import Argument, Parameter
+from bitlathe._internal import protocol, trees
+from bitlathe._internal.resident import Resident
+from bitlathe._internal.tracing import stand_ins
+from bitlathe._internal.tracing.trace import Argument, Parameter
 
 Input = np.ndarray | np.generic | Resident
 

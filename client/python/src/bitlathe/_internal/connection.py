@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import grpc
 
-from bitlathe import errors, failures, protocol
-from bitlathe.private_server import PrivateServer
-from bitlathe.settings import Settings
-from bitlathe.shared_memory import Pool
+from bitlathe._internal import errors, failures, protocol
+from bitlathe._internal.private_server import PrivateServer
+from bitlathe._internal.settings import Settings
+from bitlathe._internal.shared_memory import Pool
 
 T = TypeVar("T")
 

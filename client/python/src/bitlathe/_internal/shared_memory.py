@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe import protocol
+from bitlathe._internal import protocol
 
 # Each region takes three descriptors, and a process may have as few as 1,024.
 _MOST_REGIONS = 128

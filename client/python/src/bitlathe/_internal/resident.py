@@ -4,16 +4,15 @@ import contextlib
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bitlathe import protocol
-from bitlathe.errors import NotFoundError
+from bitlathe._internal import protocol
+from bitlathe._internal.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from bitlathe.client import Client
+    from bitlathe._internal.client import Client
 
 _CHUNK_BYTES = 1 << 20
 
@@ -34,7 +33,6 @@ def assemble(shape: tuple[int, ...], dtype: np.dtype, pieces: Iterable[bytes]) -
     return array
 
 
-@dataclass(frozen=True)
 class Resident:
     """A tensor on the server, made by `Client.put`. Pass it to that client's jitted functions as an array.
 
@@ -42,10 +40,32 @@ class Resident:
     drops it.
     """
 
-    client: "Client"
-    id: str
-    dtype: np.dtype
-    shape: tuple[int, ...]
+    _client: "Client"
+    _id: str
+    _dtype: np.dtype
+    _shape: tuple[int, ...]
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("call client.put(array) to make a Resident")
+
+    @classmethod
+    def _make(cls, client: "Client", id: str, dtype: np.dtype, shape: tuple[int, ...]) -> "Resident":
+        self = cls.__new__(cls)
+        self._client, self._id, self._dtype, self._shape = client, id, dtype, shape
+        return self
+
+    @property
+    def id(self) -> str:
+        """The server's name for it. Whoever knows this can read, write and drop the tensor."""
+        return self._id
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self._dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
 
     @property
     def ndim(self) -> int:
@@ -61,7 +81,7 @@ class Resident:
 
     def get(self) -> np.ndarray:
         """A copy of its elements."""
-        connection = self.client.connection
+        connection = self._client._connect()
 
         def attempt(misses: int) -> np.ndarray:
             replies = connection.methods["GetTensor"](protocol.message("GetTensorRequest")(id=self.id))
@@ -73,7 +93,7 @@ class Resident:
     def drop(self) -> None:
         """Frees it, if it is still there."""
         with contextlib.suppress(NotFoundError):
-            self.client.connection.call("DropTensor", id=self.id)
+            self._client._connect().call("DropTensor", id=self.id)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if copy is False:
@@ -86,9 +106,18 @@ class Resident:
     def __exit__(self, *exception: object) -> None:
         self.drop()
 
+    def __eq__(self, other: object) -> bool:
+        return self._id == other._id if isinstance(other, Resident) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._id)
+
+    def __repr__(self) -> str:
+        return f"<bitlathe.Resident {self._dtype}{list(self._shape)}>"
+
 
 def put(client: "Client", array: np.ndarray, lifetime: float) -> Resident:
-    request, connection = protocol.message("PutTensorRequest"), client.connection
+    request, connection = protocol.message("PutTensorRequest"), client._connect()
     first = request(
         tensor={"dtype": protocol.type_number(array.dtype), "shape": array.shape}, lifetime_seconds=lifetime
     )
@@ -97,4 +126,4 @@ def put(client: "Client", array: np.ndarray, lifetime: float) -> Resident:
         rest = (request(chunk=chunk) for chunk in chunks(array))
         return connection.methods["PutTensor"](itertools.chain([first], rest))
 
-    return Resident(client, connection.recovering(attempt).id, array.dtype, array.shape)
+    return Resident._make(client, connection.recovering(attempt).id, array.dtype, array.shape)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe import trees
-from bitlathe.tracing import stand_ins, views
-from bitlathe.tracing.array import Traced, computed, computed_like, is_traced, is_unknown, known
-from bitlathe.tracing.graph import Name, add, integers
-from bitlathe.tracing.location import refusal
+from bitlathe._internal import trees
+from bitlathe._internal.tracing import stand_ins, views
+from bitlathe._internal.tracing.array import Traced, computed, computed_like, is_traced, is_unknown, known
+from bitlathe._internal.tracing.graph import Name, add, integers
+from bitlathe._internal.tracing.location import refusal
 
 # Assigning through a list of positions takes a node for each.
 _MOST_LISTED_POSITIONS = 1024

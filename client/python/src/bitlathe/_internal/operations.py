@@ -10,10 +10,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike
 
-from bitlathe import protocol
-from bitlathe.tracing import stand_ins, views
-from bitlathe.tracing.array import Traced, computed, computed_like, is_traced, is_unknown
-from bitlathe.tracing.graph import active_graph, add, integers
+from bitlathe._internal import protocol
+from bitlathe._internal.tracing import stand_ins, views
+from bitlathe._internal.tracing.array import Traced, computed, computed_like, is_traced, is_unknown
+from bitlathe._internal.tracing.graph import active_graph, add, integers
 
 # Integers, rank-0 integer arrays, or an integer vector.
 IndexList = Sequence[Any] | np.ndarray

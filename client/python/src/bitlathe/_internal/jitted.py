@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import cloudpickle
 import numpy as np
 
-from bitlathe import execution, protocol
-from bitlathe.arguments import Call, Input
-from bitlathe.resident import Resident
-from bitlathe.tracing import dispatch
-from bitlathe.tracing.array import SMALL_INPUT
-from bitlathe.tracing.graph import ACTIVE
-from bitlathe.tracing.trace import Argument, Output, Trace, map_result, trace
+from bitlathe._internal import execution, protocol
+from bitlathe._internal.arguments import Call, Input
+from bitlathe._internal.resident import Resident
+from bitlathe._internal.tracing import dispatch
+from bitlathe._internal.tracing.array import SMALL_INPUT
+from bitlathe._internal.tracing.graph import ACTIVE
+from bitlathe._internal.tracing.trace import Argument, Output, Trace, map_result, trace
 
 if TYPE_CHECKING:
-    from bitlathe.client import Client
+    from bitlathe._internal.client import Client
 
 Result = TypeVar("Result")
 
@@ -34,15 +34,27 @@ class Jitted(Generic[Result]):
     The function is traced once for each set of arrays' types and layouts and of constants' values.
     """
 
-    def __init__(self, function: Callable[..., Result], client: "Client", engine: str | None) -> None:
+    _function: Callable[..., Result]
+    _client: "Client"
+    _engine_name: str | None
+    _engine: int
+    # An entry is a trace, or the positions of the inputs whose values belong in the key too.
+    _traces: collections.OrderedDict[Hashable, Trace | set[int]]
+    _lock: threading.Lock
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("call bitlathe.jit(function) or client.jit(function) to make a Jitted")
+
+    @classmethod
+    def _make(cls, function: Callable[..., Result], client: "Client", engine: str | None) -> "Jitted[Result]":
         if not callable(function):
             raise TypeError(f"jit takes a function, not {type(function).__name__}")
+        self = cls.__new__(cls)
         functools.update_wrapper(self, function, updated=())
         self._function, self._client, self._engine_name = function, client, engine
         self._engine = 0 if engine is None else protocol.enumerator("EngineKind", "ENGINE_KIND", engine)
-        # An entry is a trace, or the positions of the inputs whose values belong in the key too.
-        self._traces: collections.OrderedDict[Hashable, Trace | set[int]] = collections.OrderedDict()
-        self._lock = threading.Lock()
+        self._traces, self._lock = collections.OrderedDict(), threading.Lock()
+        return self
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Result:
         result: Result
@@ -52,7 +64,7 @@ class Jitted(Generic[Result]):
         call = self._call(args, kwargs)
         traced = self._trace(call)
         _check_writes(traced, call.inputs)
-        outputs = execution.execute(self._client.connection, traced, call.inputs, self._engine)
+        outputs = execution.execute(self._client._connect(), traced, call.inputs, self._engine)
         for position, output in traced.written.items():
             if outputs[output.position] is not None:
                 np.copyto(call.inputs[position], outputs[output.position])  # type: ignore[arg-type]
@@ -83,15 +95,15 @@ class Jitted(Generic[Result]):
                 execution.describe(message.layout, value)
             inputs.append(message)
         return str(
-            self._client.connection.call("Explain", program=traced.program, inputs=inputs, stage=number).text
+            self._client._connect().call("Explain", program=traced.program, inputs=inputs, stage=number).text
         )
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         call = Call(args, kwargs)
         for value in call.inputs:
-            if isinstance(value, Resident) and value.client.address != self._client.address:
+            if isinstance(value, Resident) and value._client.address != self._client.address:
                 raise ValueError(
-                    f"a resident tensor is on {value.client.address}, not on {self._client.address}"
+                    f"a resident tensor is on {value._client.address}, not on {self._client.address}"
                 )
         return call
 
@@ -124,16 +136,16 @@ class Jitted(Generic[Result]):
         )
         if found is self and self.__module__ != "__main__":
             return name
-        return _unpickle, (cloudpickle.dumps(self._function), self._client, self._engine_name)
+        return Jitted._unpickle, (cloudpickle.dumps(self._function), self._client, self._engine_name)
+
+    @staticmethod
+    @functools.lru_cache(maxsize=64)
+    def _unpickle(function: bytes, client: "Client", engine: str | None) -> "Jitted[Any]":
+        """Cached, as a Dask worker may be sent the same function with every task, and should trace once."""
+        return Jitted._make(cloudpickle.loads(function), client, engine)
 
     def __repr__(self) -> str:
         return f"<jitted {self._function!r}>"
-
-
-@functools.lru_cache(maxsize=64)
-def _unpickle(function: bytes, client: "Client", engine: str | None) -> Jitted[Any]:
-    """Cached, as a Dask worker may be sent the same function with every task, and should trace it once."""
-    return Jitted(cloudpickle.loads(function), client, engine)
 
 
 def _overlap(a: Input, b: Input) -> bool:

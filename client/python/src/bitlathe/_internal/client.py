@@ -12,34 +12,43 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from bitlathe import arguments, protocol, resident
-from bitlathe.connection import Connection
-from bitlathe.errors import UnavailableError
-from bitlathe.jitted import Jitted, Result
-from bitlathe.private_server import PrivateServer
-from bitlathe.resident import Resident
-from bitlathe.settings import File, Settings
-from bitlathe.tracing.views import as_shape
+from bitlathe._internal import arguments, protocol, resident
+from bitlathe._internal.connection import Connection
+from bitlathe._internal.errors import UnavailableError
+from bitlathe._internal.jitted import Jitted, Result
+from bitlathe._internal.private_server import PrivateServer
+from bitlathe._internal.resident import Resident
+from bitlathe._internal.settings import File, Settings
+from bitlathe._internal.tracing.views import as_shape
 
 
 class Client:
     """Made by `connect`. Any thread may use it, and it pickles as the arguments that made it."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._server: PrivateServer | None = None
-        self._connection: Connection | None = None
-        self._is_closed = False
-        self._lock = threading.Lock()
+    _settings: Settings
+    _server: PrivateServer | None
+    _connection: Connection | None
+    _is_closed: bool
+    _lock: threading.Lock
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("call bitlathe.connect(address) to make a Client")
+
+    @classmethod
+    def _make(cls, settings: Settings) -> "Client":
+        self = cls.__new__(cls)
+        self._settings, self._server, self._connection = settings, None, None
+        self._is_closed, self._lock = False, threading.Lock()
         _CLIENTS.add(self)
+        return self
 
     @property
     def address(self) -> str:
-        return self.connection.address
+        """Where the server is."""
+        return self._connect().address
 
-    @property
-    def connection(self) -> Connection:
-        """Made on first use."""
+    def _connect(self) -> Connection:
+        """The connection, which is made on first use."""
         with self._lock:
             if self._is_closed:
                 raise UnavailableError("the client is closed")
@@ -60,9 +69,9 @@ class Client:
     def jit(self, *, engine: str | None = None) -> Callable[[Callable[..., Result]], Jitted[Result]]: ...
     def jit(self, function: Callable[..., Any] | None = None, *, engine: str | None = None) -> Any:
         """Makes a NumPy function run on the server. `engine` is "auto", "jit" or "interpreter"."""
-        return (
-            functools.partial(self.jit, engine=engine) if function is None else Jitted(function, self, engine)
-        )
+        if function is None:
+            return functools.partial(self.jit, engine=engine)
+        return Jitted._make(function, self, engine)
 
     def put(self, array: ArrayLike, *, lifetime: float | None = None) -> Resident:
         """Copies an array to the server. It expires after `lifetime` seconds unused, by default an hour."""
@@ -73,13 +82,13 @@ class Client:
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> np.ndarray:
         """An array that calls use, views included, with no copy. With a remote server it is ordinary."""
         model = np.broadcast_to(arguments.as_input(np.empty((), dtype)), as_shape(shape))  # type: ignore[arg-type]
-        connection = self.connection
+        connection = self._connect()
         lease = connection.recovering(lambda misses: connection.pool.lease(model.nbytes))
         return lease.array(model.shape, model.dtype) if lease else np.empty(model.shape, model.dtype)
 
     def stats(self) -> dict[str, int]:
         """The server's counters, such as `kernel_compiles`."""
-        reply = self.connection.call("GetStats")
+        reply = self._connect().call("GetStats")
         return {field.name: getattr(reply, field.name) for field in reply.DESCRIPTOR.fields}
 
     def close(self) -> None:
@@ -105,7 +114,15 @@ class Client:
         self.close()
 
     def __reduce__(self) -> Any:
-        return (default_client, ()) if self is _DEFAULT else (_unpickle, (self._settings,))
+        return (default_client, ()) if self is _DEFAULT else (Client._unpickle, (vars(self._settings),))
+
+    @staticmethod
+    def _unpickle(fields: dict[str, Any]) -> "Client":
+        """One client serves all that arrive for an address."""
+        settings = Settings(**fields)
+        if settings not in _unpickled or _unpickled[settings]._is_closed:
+            _unpickled[settings] = Client._make(settings)
+        return _unpickled[settings]
 
     def __repr__(self) -> str:
         return f"<bitlathe.Client of {self._settings.address or 'the default server'}>"
@@ -114,15 +131,8 @@ class Client:
 _CLIENTS: "weakref.WeakSet[Client]" = weakref.WeakSet()
 # A forked child must not close its parent's channels, even by collecting them.
 _INHERITED: list[Connection | None] = []
-_DEFAULT = Client(Settings())
+_DEFAULT = Client._make(Settings())
 _unpickled: dict[Settings, Client] = {}
-
-
-def _unpickle(settings: Settings) -> Client:
-    """One client serves all that arrive for an address."""
-    if settings not in _unpickled or _unpickled[settings]._is_closed:
-        _unpickled[settings] = Client(settings)
-    return _unpickled[settings]
 
 
 def connect(
@@ -145,7 +155,7 @@ def connect(
     to `retries` times. `tls_ca`, `tls_server_name` and `client_cert` imply `tls`. Except for `token`, what is
     None is read from a variable, such as BITLATHE_TLS_CA.
     """
-    client = Client(
+    client = Client._make(
         Settings(
             address=address,
             timeout=timeout,
@@ -161,7 +171,7 @@ def connect(
         )
     )
     try:
-        client.connection.wait_until_ready()
+        client._connect().wait_until_ready()
     except BaseException:
         client.close()
         raise
@@ -173,7 +183,13 @@ def default_client() -> Client:
     return _DEFAULT
 
 
-jit = _DEFAULT.jit
+@overload
+def jit(function: Callable[..., Result], *, engine: str | None = None) -> Jitted[Result]: ...
+@overload
+def jit(*, engine: str | None = None) -> Callable[[Callable[..., Result]], Jitted[Result]]: ...
+def jit(function: Callable[..., Any] | None = None, *, engine: str | None = None) -> Any:
+    """Makes a NumPy function run on the default client's server, as `default_client().jit` does."""
+    return _DEFAULT.jit(engine=engine) if function is None else _DEFAULT.jit(function, engine=engine)
 
 
 @atexit.register

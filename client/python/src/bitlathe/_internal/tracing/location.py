@@ -9,7 +9,7 @@ from types import FrameType
 
 import numpy as np
 
-from bitlathe.errors import TraceError
+from bitlathe._internal.errors import TraceError
 
 _PACKAGES = (os.path.dirname(np.__file__) + os.sep, os.path.dirname(os.path.dirname(__file__)) + os.sep)
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib") + os.sep, "<frozen ")

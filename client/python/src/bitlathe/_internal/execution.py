@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe import protocol, resident
-from bitlathe.arguments import Input
-from bitlathe.connection import MOST_MISSES, Connection
-from bitlathe.errors import ServerError
-from bitlathe.failures import error_for
-from bitlathe.resident import Resident
-from bitlathe.shared_memory import Lease, lease_of
-from bitlathe.tracing import stand_ins
-from bitlathe.tracing.trace import Output, Trace
+from bitlathe._internal import protocol, resident
+from bitlathe._internal.arguments import Input
+from bitlathe._internal.connection import MOST_MISSES, Connection
+from bitlathe._internal.errors import ServerError
+from bitlathe._internal.failures import error_for
+from bitlathe._internal.resident import Resident
+from bitlathe._internal.shared_memory import Lease, lease_of
+from bitlathe._internal.tracing import stand_ins
+from bitlathe._internal.tracing.trace import Output, Trace
 
 # A smaller tensor travels in the message, where it costs less than a region would.
 _LEAST_SHARED_BYTES = 16 << 10

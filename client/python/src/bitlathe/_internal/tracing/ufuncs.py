@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from bitlathe.tracing import indexing, stand_ins
-from bitlathe.tracing.array import Traced, computed_like, foreign_write, is_traced
-from bitlathe.tracing.graph import active_graph, add, integers, type_number
-from bitlathe.tracing.location import refusal
-from bitlathe.tracing.views import astype, lift, ravel
+from bitlathe._internal.tracing import indexing, stand_ins
+from bitlathe._internal.tracing.array import Traced, computed_like, foreign_write, is_traced
+from bitlathe._internal.tracing.graph import active_graph, add, integers, type_number
+from bitlathe._internal.tracing.location import refusal
+from bitlathe._internal.tracing.views import astype, lift, ravel
 
 _COMPARISONS = "equal not_equal less less_equal greater greater_equal"
 _NAMES = f"""

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe.tracing import indexing, movement, stand_ins, ufuncs, views
-from bitlathe.tracing.array import Traced
-from bitlathe.tracing.views import lift
+from bitlathe._internal.tracing import indexing, movement, stand_ins, ufuncs, views
+from bitlathe._internal.tracing.array import Traced
+from bitlathe._internal.tracing.views import lift
 
 Rule = Callable[..., Any]
 

@@ -6,7 +6,7 @@ from typing import Any
 import grpc
 from grpc import StatusCode
 
-from bitlathe import errors
+from bitlathe._internal import errors
 
 _ERRORS = {
     StatusCode.INVALID_ARGUMENT.value[0]: errors.RefusedError,

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bitlathe import trees
-from bitlathe.tracing import dispatch, leaks, stand_ins, views
-from bitlathe.tracing.array import Traced, ValuesNeeded, computed, is_traced, known
-from bitlathe.tracing.graph import ACTIVE, Graph, Name
-from bitlathe.tracing.location import refusal
+from bitlathe._internal import trees
+from bitlathe._internal.tracing import dispatch, leaks, stand_ins, views
+from bitlathe._internal.tracing.array import Traced, ValuesNeeded, computed, is_traced, known
+from bitlathe._internal.tracing.graph import ACTIVE, Graph, Name
+from bitlathe._internal.tracing.location import refusal
 
 _PLAIN_VALUES = (type(None), numbers.Number, str, bytes, range, slice, type, enum.Enum, np.dtype, np.generic)
 

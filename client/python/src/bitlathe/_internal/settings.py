@@ -10,7 +10,7 @@ from typing import Any
 
 import grpc
 
-from bitlathe.errors import AccessError
+from bitlathe._internal.errors import AccessError
 
 File = str | os.PathLike[str]
 

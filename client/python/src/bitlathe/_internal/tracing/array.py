@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from bitlathe.tracing import stand_ins
-from bitlathe.tracing.graph import ACTIVE, Graph, Name, active_graph, type_number
-from bitlathe.tracing.location import refusal
+from bitlathe._internal.tracing import stand_ins
+from bitlathe._internal.tracing.graph import ACTIVE, Graph, Name, active_graph, type_number
+from bitlathe._internal.tracing.location import refusal
 
 # The most elements that an input may have if its value is to decide a shape.
 SMALL_INPUT = 64
@@ -54,7 +54,7 @@ class Window:
 
 
 def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    from bitlathe.tracing import dispatch  # The rules import this module.
+    from bitlathe._internal.tracing import dispatch  # The rules import this module.
 
     return dispatch.call_numpy(function, args, kwargs)
 

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe import protocol, trees
-from bitlathe.tracing import leaks, rules, views
-from bitlathe.tracing.array import Traced, is_traced, is_unknown, known
-from bitlathe.tracing.graph import ACTIVE, Name
-from bitlathe.tracing.location import is_users, refusal
-from bitlathe.tracing.rewrite import Rewriter
+from bitlathe._internal import protocol, trees
+from bitlathe._internal.tracing import leaks, rules, views
+from bitlathe._internal.tracing.array import Traced, is_traced, is_unknown, known
+from bitlathe._internal.tracing.graph import ACTIVE, Name
+from bitlathe._internal.tracing.location import is_users, refusal
+from bitlathe._internal.tracing.rewrite import Rewriter
 
 Arguments = tuple[Any, ...]
 
