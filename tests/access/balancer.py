@@ -118,7 +118,7 @@ def run(rounds, retries=None, sizes=tuple(ROWS)):
     with contextlib.ExitStack() as stack:
         replicas = collections.deque(stack.enter_context(Replica()) for _ in range(3))
         address = stack.enter_context(haproxy(replicas))
-        client = stack.enter_context(bitlathe.connect(address, retries=retries, timeout=60))
+        client = stack.enter_context(bitlathe.connect(address, retries=retries, connect_timeout=60))
         flags = ["--server", address, *([] if retries is None else ["--retries", str(retries)])]
         workers = []
         for size in sizes:

@@ -110,7 +110,7 @@ def test_each_mistake_is_explained(bitlathe, guarded, authority, stranger, token
         done = bitlathe(*RUN, "--server", guarded.address, "--retries", 0, *as_flags(settings), status=1)
         assert re.fullmatch(f"bitlathe: .*{message}.*\n", done.stderr)
         with pytest.raises((bl.AccessError, bl.UnavailableError), match=message):
-            bl.connect(guarded.address, timeout=2, **settings)
+            bl.connect(guarded.address, connect_timeout=2, **settings)
 
 
 def test_tls_to_a_server_without_it(bitlathe, authority):

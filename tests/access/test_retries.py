@@ -75,7 +75,7 @@ def command(bitlathe, between, tmp_path):
 
 @pytest.fixture
 def client(between):
-    with bl.connect(between.address, shared_memory=False, timeout=300) as connected:
+    with bl.connect(between.address, shared_memory=False, connect_timeout=300) as connected:
         yield connected
 
 
@@ -115,7 +115,7 @@ def test_a_resident_tensor_is_not_updated_twice(between, command, client):
 
 def test_retries_are_bounded(between, command):
     between.faults += [BUSY] * 100
-    with bl.connect(between.address, retries=2, timeout=300) as client, pytest.raises(bl.BusyError):
+    with bl.connect(between.address, retries=2, connect_timeout=300) as client, pytest.raises(bl.BusyError):
         client.jit(lambda x: x + 1)(np.arange(2))
     assert "the server is busy" in command("run increment.py x=1 --retries 2", status=1).stderr
     assert between.attempts == 6
@@ -137,7 +137,7 @@ def test_a_command_gives_up_on_a_server_that_was_never_there(bitlathe, tmp_path)
 
 
 def test_a_shared_array_is_not_updated_twice(between):
-    with bl.connect(between.address, timeout=300) as client:
+    with bl.connect(between.address, connect_timeout=300) as client:
         counter = client.empty(1, np.int64)
         counter[:] = 0
         between.faults += [BUSY, CUTS[0]]

@@ -249,4 +249,4 @@ def test_a_forgotten_program_is_sent_again(start_server):
 
 def test_no_server(tmp_path_factory):
     with pytest.raises(bitlathe.UnavailableError, match="no Bitlathe server answered at unix:"):
-        bitlathe.connect(f"unix:{tmp_path_factory.mktemp('s')}/none", timeout=0.1)
+        bitlathe.connect(f"unix:{tmp_path_factory.mktemp('s')}/none", connect_timeout=0.1)

@@ -15,6 +15,7 @@ from bitlathe._internal.client import Client, connect, default_client, jit
 from bitlathe._internal.errors import (
     AccessError,
     BusyError,
+    DeadlineError,
     Error,
     NotFoundError,
     RefusedError,
@@ -46,6 +47,7 @@ __all__ = [
     "AccessError",
     "BusyError",
     "Client",
+    "DeadlineError",
     "Error",
     "Jitted",
     "NotFoundError",

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from bitlathe._internal import arguments, protocol, resident
 from bitlathe._internal.connection import Connection
+from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.errors import UnavailableError
 from bitlathe._internal.jitted import Jitted, Result
 from bitlathe._internal.private_server import PrivateServer
@@ -53,15 +54,23 @@ class Client:
             if self._is_closed:
                 raise UnavailableError("the client is closed")
             if self._connection is None:
-                settings = self._settings
+                settings = self._settings.with_call_variables()
                 if address := settings.address or os.environ.get("BITLATHE_SERVER", "").strip():
-                    settings = dataclasses.replace(settings.with_variables(), address=address)
-                else:  # The variables are for reaching some other server.
+                    settings = dataclasses.replace(settings.with_access_variables(), address=address)
+                else:  # Those variables are for reaching some other server.
                     self._server = self._server or PrivateServer()
                     self._server.ensure_running()
                     settings = dataclasses.replace(settings, address=self._server.address)
                 self._connection = Connection(settings, self._server)
             return self._connection
+
+    def _new_deadline(self) -> Deadline:
+        """For a call that begins now. It does not connect, so an event loop may ask for one."""
+        connection = self._connection
+        return Deadline((connection.settings if connection else self._settings.with_call_variables()).timeout)
+
+    def _call(self, method: str, deadline: Deadline, **fields: Any) -> Any:
+        return self._connect().call(method, deadline, **fields)
 
     @overload
     def jit(self, function: Callable[..., Result], *, engine: str | None = None) -> Jitted[Result]: ...
@@ -75,20 +84,23 @@ class Client:
 
     def put(self, array: ArrayLike, *, lifetime: float | None = None) -> Resident:
         """Copies an array to the server. It expires after `lifetime` seconds unused, by default an hour."""
-        value = arguments.as_input(array)
+        deadline, value = self._new_deadline(), arguments.as_input(array)
+        if isinstance(value, Resident):
+            value = value._get(deadline)
         contents = np.asarray(arguments.as_input(np.asarray(array)) if value is None else value)
-        return resident.put(self, contents.astype(protocol.native(contents.dtype), copy=False), lifetime or 0)
+        contents = contents.astype(protocol.native(contents.dtype), copy=False)
+        return resident.put(self, contents, lifetime or 0, deadline)
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> np.ndarray:
         """An array that calls use, views included, with no copy. With a remote server it is ordinary."""
         model = np.broadcast_to(arguments.as_input(np.empty((), dtype)), as_shape(shape))  # type: ignore[arg-type]
-        connection = self._connect()
-        lease = connection.recovering(lambda misses: connection.pool.lease(model.nbytes))
+        deadline, connection = self._new_deadline(), self._connect()
+        lease = connection.recovering(lambda misses: connection.pool.lease(model.nbytes, deadline), deadline)
         return lease.array(model.shape, model.dtype) if lease else np.empty(model.shape, model.dtype)
 
     def stats(self) -> dict[str, int]:
         """The server's counters, such as `kernel_compiles`."""
-        reply = self._connect().call("GetStats")
+        reply = self._call("GetStats", self._new_deadline())
         return {field.name: getattr(reply, field.name) for field in reply.DESCRIPTOR.fields}
 
     def close(self) -> None:
@@ -138,7 +150,8 @@ _unpickled: dict[Settings, Client] = {}
 def connect(
     address: str | None = None,
     *,
-    timeout: float = Settings.timeout,
+    timeout: float | None = None,
+    connect_timeout: float = Settings.connect_timeout,
     shared_memory: bool = True,
     retries: int | None = None,
     tls: bool | None = None,
@@ -151,14 +164,16 @@ def connect(
 ) -> Client:
     """Connects to `HOST:PORT` or `unix:PATH`; by default to BITLATHE_SERVER, or else to a new private server.
 
-    It waits up to `timeout` seconds for the server, now and whenever it has gone away, and repeats a call up
-    to `retries` times. `tls_ca`, `tls_server_name` and `client_cert` imply `tls`. Except for `token`, what is
-    None is read from a variable, such as BITLATHE_TLS_CA.
+    It waits up to `connect_timeout` seconds for the server, now and whenever it has gone away. Each later
+    call is repeated up to `retries` times, and raises DeadlineError after `timeout` seconds in all; by
+    default there is no such bound. `tls_ca`, `tls_server_name` and `client_cert` imply `tls`. Except for
+    `token`, what is None is read from a variable, such as BITLATHE_TIMEOUT or BITLATHE_TLS_CA.
     """
     client = Client._make(
         Settings(
             address=address,
             timeout=timeout,
+            connect_timeout=connect_timeout,
             shared_memory=shared_memory,
             retries=retries,
             tls=tls,
@@ -171,7 +186,7 @@ def connect(
         )
     )
     try:
-        client._connect().wait_until_ready()
+        client._connect().wait_until_ready(Deadline(None))
     except BaseException:
         client.close()
         raise

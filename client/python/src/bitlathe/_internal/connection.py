@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import grpc
 
 from bitlathe._internal import errors, failures, protocol
+from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.private_server import PrivateServer
 from bitlathe._internal.settings import Settings
 from bitlathe._internal.shared_memory import Pool
@@ -47,18 +48,18 @@ class Connection:
 
     def __init__(self, settings: Settings, server: PrivateServer | None) -> None:
         assert settings.address
-        self.address, self._settings, self._server = settings.address, settings, server
+        self.address, self.settings, self._server = settings.address, settings, server
         self._retries = _RETRIES if settings.retries is None else settings.retries
         self._metadata: list[tuple[str, str]] = []  # The stubs hold this very list.
         self._load_token()
         credentials = settings.credentials()
         self._has_tls, self._has_answered = credentials is not None, False
         self._channel = _open_channel(self.address, credentials, settings.tls_server_name)
-        self.methods = {method.name: self._stub(method) for method in protocol.SERVICE.methods}
-        self.pool = Pool(self._shared_memory_socket if settings.shared_memory else lambda: None)
+        self._stubs = {method.name: self._stub(method) for method in protocol.SERVICE.methods}
+        self.pool = Pool(self._shared_memory_socket if settings.shared_memory else lambda deadline: None)
 
     def _load_token(self) -> None:
-        if token := self._settings.read_token():
+        if token := self.settings.read_token():
             self._metadata[:] = [("authorization", f"Bearer {token}")]
 
     def _stub(self, method: Any) -> Any:
@@ -70,60 +71,76 @@ class Connection:
         stub = getattr(self._channel, "_".join(kinds))(path, request.SerializeToString, response.FromString)
         return functools.partial(stub, metadata=self._metadata) if self._metadata else stub
 
-    def _shared_memory_socket(self) -> str | None:
+    def send(self, method: str, request: Any, deadline: Deadline) -> Any:
+        """One attempt. For a stream, the deadline covers every message in both directions."""
+        return self._stubs[method](request, timeout=deadline.timeout())
+
+    def _shared_memory_socket(self, deadline: Deadline) -> str | None:
         if self.address.startswith("unix:"):
             return self.address.removeprefix("unix:").removeprefix("//") + ".shm"
-        name = self.methods["GetServerInfo"](protocol.message("GetServerInfoRequest")()).shared_memory_socket
+        name = self.send(
+            "GetServerInfo", protocol.message("GetServerInfoRequest")(), deadline
+        ).shared_memory_socket
         return f"\0{name}" if name.startswith("bitlathe-") else None
 
-    def wait_until_ready(self, deadline: float | None = None) -> None:
-        timeout = self._settings.timeout
-        deadline = deadline or time.monotonic() + timeout
-        ping = functools.partial(self.methods["Ping"], protocol.message("PingRequest")())
+    def wait_until_ready(self, deadline: Deadline) -> None:
+        """Waits for `connect_timeout`, unless the deadline of the call that is waiting comes first."""
+        seconds = self.settings.connect_timeout
+        patience = Deadline(seconds)
+        ping = functools.partial(self._stubs["Ping"], protocol.message("PingRequest")())
         while True:
             if self._server:  # Checked each time round, as one that is dying may still look alive.
                 self._server.ensure_running()
             try:
-                self._translated(lambda: ping(timeout=timeout))
+                self._translated(lambda: ping(timeout=deadline.timeout(seconds)))
                 return
-            except (errors.UnavailableError, errors.ServerError) as error:
-                if time.monotonic() > deadline:
-                    reason = f"no Bitlathe server answered at {self.address} within {timeout:g} s: {error}"
+            except (errors.UnavailableError, errors.ServerError, errors.DeadlineError) as error:
+                deadline.check()
+                if patience.has_passed:
+                    reason = f"no Bitlathe server answered at {self.address} within {seconds:g} s: {error}"
                     if not self._has_answered and not self.address.startswith("unix:"):
                         reason += failures.advice(str(error), self._has_tls)
                     raise errors.UnavailableError(reason) from None
-            time.sleep(_FIRST_PAUSE_SECONDS)
+            time.sleep(deadline.limit(_FIRST_PAUSE_SECONDS))
             with contextlib.suppress(grpc.RpcError):  # The channel reconnects only while a call waits for it.
-                ping(timeout=0.2, wait_for_ready=True)
+                ping(timeout=deadline.limit(0.2), wait_for_ready=True)
 
-    def recovering(self, attempt: Callable[[int], T], is_repeatable: Callable[[], bool] = lambda: True) -> T:
+    def recovering(
+        self,
+        attempt: Callable[[int], T],
+        deadline: Deadline,
+        is_repeatable: Callable[[], bool] = lambda: True,
+    ) -> T:
         """Calls `attempt` until a server answers it, and tells it how many so far have said NOT_FOUND.
 
         Unless `is_repeatable()`, an attempt is made again only if the server is known not to have run it.
         """
-        misses, retries, pause, deadline = 0, 0, _FIRST_PAUSE_SECONDS, 0.0
-        while True:
-            try:
-                return self._translated(functools.partial(attempt, misses))
-            except errors.NotFoundError:
-                misses += 1
-                if misses > MOST_MISSES:
-                    raise
-            except (errors.UnavailableError, errors.BusyError) as error:
-                went_away = isinstance(error, errors.UnavailableError)
-                deadline = deadline or time.monotonic() + self._settings.timeout
-                retries += 1
-                if (
-                    retries > self._retries
-                    or time.monotonic() > deadline
-                    or (went_away and not is_repeatable())
-                ):
-                    raise
-                time.sleep(pause * random.uniform(0.5, 1))  # So that clients do not all come back together.
-                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-                if went_away:
-                    self.wait_until_ready(deadline)
-            self.pool.forget_lost_attachments()
+        misses, retries, pause = 0, 0, _FIRST_PAUSE_SECONDS
+        last_failure = ""
+        try:
+            while True:
+                try:
+                    return self._translated(functools.partial(attempt, misses))
+                except errors.NotFoundError:
+                    misses += 1
+                    if misses > MOST_MISSES:
+                        raise
+                except (errors.UnavailableError, errors.BusyError) as error:
+                    last_failure, went_away = str(error), isinstance(error, errors.UnavailableError)
+                    deadline.check()  # A server or a balancer may cut a call off at its deadline.
+                    retries += 1
+                    if retries > self._retries or (went_away and not is_repeatable()):
+                        raise
+                    # Random, so that clients do not all come back together.
+                    time.sleep(deadline.limit(pause * random.uniform(0.5, 1)))
+                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                    if went_away:
+                        self.wait_until_ready(deadline)
+                self.pool.forget_lost_attachments(deadline)
+        except errors.DeadlineError:
+            if not deadline.is_near:  # It is a balancer's own.
+                raise
+            raise deadline.error(last_failure) from None
 
     def _translated(self, attempt: Callable[[], T]) -> T:
         """Tries again if the token is refused and its file now has another."""
@@ -147,10 +164,10 @@ class Connection:
             if self._metadata == sent:
                 raise failure
 
-    def call(self, method: str, **fields: Any) -> Any:
+    def call(self, method: str, deadline: Deadline, **fields: Any) -> Any:
         """A call with one request and one response."""
         request = protocol.message(f"{method}Request")(**fields)
-        return self.recovering(lambda misses: self.methods[method](request))
+        return self.recovering(lambda misses: self.send(method, request, deadline), deadline)
 
     def close(self) -> None:
         self._channel.close()

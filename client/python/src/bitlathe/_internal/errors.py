@@ -21,6 +21,10 @@ class UnavailableError(Error, ConnectionError):
     """The server cannot be reached or started."""
 
 
+class DeadlineError(Error, TimeoutError):
+    """The call did not finish within `timeout`. It may have run, or still be running."""
+
+
 class AccessError(Error, PermissionError):
     """The server wants a token that this client lacks, or a token, certificate or key file is unusable."""
 

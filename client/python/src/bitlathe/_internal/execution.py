@@ -13,6 +13,7 @@ import numpy as np
 from bitlathe._internal import protocol, resident
 from bitlathe._internal.arguments import Input
 from bitlathe._internal.connection import MOST_MISSES, Connection
+from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.errors import ServerError
 from bitlathe._internal.failures import error_for
 from bitlathe._internal.resident import Resident
@@ -61,12 +62,12 @@ def _size(output: Output) -> int:
 
 
 class _Attempt:
-    def __init__(self, connection: Connection, trace: Trace, may_share: bool) -> None:
+    def __init__(self, connection: Connection, trace: Trace, deadline: Deadline, may_share: bool) -> None:
         self.writes_in_place = False
-        self._may_share = may_share
+        self._deadline, self._may_share = deadline, may_share
         self._connection, self._pool, self._trace = connection, connection.pool, trace
         self._request = protocol.message("ExecuteRequest")()
-        self._leases: list[Lease] = []
+        self._leases: list[Lease] = []  # Of every region in the request, the caller's own included.
         self._carried: list[tuple[Any, np.ndarray]] = []  # Inputs whose bytes go by gRPC.
         self._results: dict[int, np.ndarray | None] = {}  # The outputs that do not come by gRPC.
 
@@ -86,7 +87,8 @@ class _Attempt:
             self.writes_in_place = any(result is None for result in self._results.values())
             results = self._send()
         except BaseException:
-            for lease in self._leases:  # After an interrupt, the server may still be writing.
+            # After a timeout or an interrupt, the server may yet read or write any of them.
+            for lease in self._leases:
                 lease.region.is_reusable = False
             raise
         if self._pool.can_hold_results:
@@ -94,7 +96,7 @@ class _Attempt:
         return [r.copy() if r is not None and lease_of(r) else r for r in results]
 
     def _lease(self, size: int) -> Lease | None:
-        lease = self._pool.lease(size) if self._may_share else None
+        lease = self._pool.lease(size, self._deadline) if self._may_share else None
         if lease:
             self._leases.append(lease)
         return lease
@@ -102,10 +104,11 @@ class _Attempt:
     def _refer_to_shared(self, message: Any, array: np.ndarray) -> bool:
         """Points an Input or a Destination at the array, if it is in this server's shared memory."""
         lease = lease_of(array) if self._may_share else None
-        if not (
-            lease and lease.pool is self._pool and array.size and (name := self._pool.id_of(lease.region))
-        ):
+        if not (lease and lease.pool is self._pool and array.size):
             return False
+        if not (name := self._pool.id_of(lease.region, self._deadline)):
+            return False
+        self._leases.append(lease)
         message.region_id = name
         describe(message.layout, array)
         message.layout.strides.extend(array.strides)
@@ -165,7 +168,7 @@ class _Attempt:
         for message, array in self._carried:
             describe(message.tensor, array)
             message.tensor.data = array.tobytes()
-        return self._connection.methods["Execute"](self._request), iter(())
+        return self._connection.send("Execute", self._request, self._deadline), iter(())
 
     def _stream(self) -> tuple[Any, Iterator[bytes]]:
         for message, array in self._carried:
@@ -174,9 +177,8 @@ class _Attempt:
         self._request.max_inline_bytes = 1 << 20
         part = protocol.message("ExecuteStreamRequest")
         data = (part(chunk=chunk) for _, array in self._carried for chunk in resident.chunks(array))
-        replies = self._connection.methods["ExecuteStream"](
-            itertools.chain([part(request=self._request)], data)
-        )
+        parts = itertools.chain([part(request=self._request)], data)
+        replies = self._connection.send("ExecuteStream", parts, self._deadline)
         first = next(replies)
         if first.HasField("error"):
             raise error_for(first.error.code, first.error.message)
@@ -192,25 +194,26 @@ def _check_type(tensor: Any, output: Output) -> None:
         )
 
 
-def execute(connection: Connection, trace: Trace, inputs: Sequence[Input], engine: int) -> list[Any]:
+def execute(
+    connection: Connection, trace: Trace, inputs: Sequence[Input], engine: int, deadline: Deadline
+) -> list[Any]:
     """The outputs in order, with None for one that the server wrote straight into an argument."""
     if not trace.outputs:
         return []
     pool, written = connection.pool, [inputs[position] for position in trace.written]
     if any(isinstance(x, Resident) or (isinstance(x, np.ndarray) and lease_of(x)) for x in written):
-        connection.call(
-            "Ping"
-        )  # Such a call cannot be repeated, so a restart has to be found out beforehand.
+        # Such a call cannot be repeated, so a restart has to be found out beforehand.
+        connection.call("Ping", deadline)
     attempts: list[_Attempt] = []
 
     def attempt(misses: int) -> list[Any]:
         # After one miss the program is sent, and lost regions are attached again. If that is not enough, a
         # balancer is sending calls to other replicas than the one that has the regions.
         is_last = misses == MOST_MISSES
-        attempts[:] = [_Attempt(connection, trace, may_share=not (is_last or pool.is_suspended))]
+        attempts[:] = [_Attempt(connection, trace, deadline, may_share=not (is_last or pool.is_suspended))]
         results = attempts[0].run(inputs, engine, send_program=misses > 0)
         if is_last:
             pool.suspend()
         return results
 
-    return connection.recovering(attempt, lambda: not attempts[0].writes_in_place)
+    return connection.recovering(attempt, deadline, lambda: not attempts[0].writes_in_place)

@@ -13,6 +13,7 @@ _ERRORS = {
     StatusCode.NOT_FOUND.value[0]: errors.NotFoundError,
     StatusCode.UNAVAILABLE.value[0]: errors.UnavailableError,
     StatusCode.CANCELLED.value[0]: errors.UnavailableError,  # By a server that is stopping.
+    StatusCode.DEADLINE_EXCEEDED.value[0]: errors.DeadlineError,
     StatusCode.UNAUTHENTICATED.value[0]: errors.AccessError,
     StatusCode.PERMISSION_DENIED.value[0]: errors.AccessError,
 }

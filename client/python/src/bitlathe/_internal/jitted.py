@@ -1,6 +1,5 @@
 """A function that runs on a server."""
 
-import asyncio
 import collections
 import functools
 import sys
@@ -12,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import cloudpickle
 import numpy as np
 
-from bitlathe._internal import execution, protocol
+from bitlathe._internal import awaiting, execution, protocol
 from bitlathe._internal.arguments import Call, Input
+from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.resident import Resident
 from bitlathe._internal.tracing import dispatch
 from bitlathe._internal.tracing.array import SMALL_INPUT
@@ -57,14 +57,17 @@ class Jitted(Generic[Result]):
         return self
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Result:
+        return self._run(args, kwargs, self._client._new_deadline())
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], deadline: Deadline) -> Result:
         result: Result
         if ACTIVE.get() is not None:  # It is a helper of the function that is being traced.
             result = dispatch.call(self._function, *args, **kwargs)
             return result
         call = self._call(args, kwargs)
-        traced = self._trace(call)
+        traced = self._trace(call, deadline)
         _check_writes(traced, call.inputs)
-        outputs = execution.execute(self._client._connect(), traced, call.inputs, self._engine)
+        outputs = execution.execute(self._client._connect(), traced, call.inputs, self._engine, deadline)
         for position, output in traced.written.items():
             if outputs[output.position] is not None:
                 np.copyto(call.inputs[position], outputs[output.position])  # type: ignore[arg-type]
@@ -79,24 +82,25 @@ class Jitted(Generic[Result]):
 
     async def call_async(self, /, *args: Any, **kwargs: Any) -> Result:
         """The same call, on the event loop's executor. Leave the arguments unchanged until it returns."""
-        return await asyncio.to_thread(self, *args, **kwargs)
+        deadline = self._client._new_deadline()
+        return await awaiting.in_thread(lambda: self._run(args, kwargs, deadline), deadline)
 
     def explain(self, /, *args: Any, stage: str = "optimized", **kwargs: Any) -> str:
         """What a call with these arguments compiles to, at a stage such as "graph", "loops" or "asm"."""
         number = protocol.enumerator("Stage", "STAGE", stage)
+        deadline = self._client._new_deadline()
         call = self._call(args, kwargs)
-        traced, inputs = self._trace(call), []
+        traced, inputs = self._trace(call, deadline), []
         for position, name in traced.input_names.items():
             value, message = call.inputs[position], protocol.message("Input")(name=name)
             if value.size <= SMALL_INPUT:
                 execution.describe(message.tensor, value)
-                message.tensor.data = np.asarray(value).tobytes()
+                message.tensor.data = _contents(value, deadline).tobytes()
             else:
                 execution.describe(message.layout, value)
             inputs.append(message)
-        return str(
-            self._client._connect().call("Explain", program=traced.program, inputs=inputs, stage=number).text
-        )
+        reply = self._client._call("Explain", deadline, program=traced.program, inputs=inputs, stage=number)
+        return str(reply.text)
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         call = Call(args, kwargs)
@@ -107,7 +111,7 @@ class Jitted(Generic[Result]):
                 )
         return call
 
-    def _trace(self, call: Call) -> Trace:
+    def _trace(self, call: Call, deadline: Deadline) -> Trace:
         values: dict[int, Any] = {}
         while True:
             key = (call.key, *((position, value.tobytes()) for position, value in values.items()))
@@ -123,8 +127,7 @@ class Jitted(Generic[Result]):
             if isinstance(entry, Trace):
                 return entry
             for position in sorted(entry):
-                value = call.inputs[position]
-                values[position] = value.get() if isinstance(value, Resident) else value
+                values[position] = _contents(call.inputs[position], deadline)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -146,6 +149,10 @@ class Jitted(Generic[Result]):
 
     def __repr__(self) -> str:
         return f"<jitted {self._function!r}>"
+
+
+def _contents(value: Input, deadline: Deadline) -> np.ndarray | np.generic:
+    return value._get(deadline) if isinstance(value, Resident) else value
 
 
 def _overlap(a: Input, b: Input) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bitlathe._internal import protocol
+from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -81,19 +82,22 @@ class Resident:
 
     def get(self) -> np.ndarray:
         """A copy of its elements."""
+        return self._get(self._client._new_deadline())
+
+    def _get(self, deadline: Deadline) -> np.ndarray:
         connection = self._client._connect()
 
         def attempt(misses: int) -> np.ndarray:
-            replies = connection.methods["GetTensor"](protocol.message("GetTensorRequest")(id=self.id))
+            replies = connection.send("GetTensor", protocol.message("GetTensorRequest")(id=self.id), deadline)
             first = next(replies).tensor.data
             return assemble(self.shape, self.dtype, itertools.chain([first], (r.chunk for r in replies)))
 
-        return connection.recovering(attempt)
+        return connection.recovering(attempt, deadline)
 
     def drop(self) -> None:
         """Frees it, if it is still there."""
         with contextlib.suppress(NotFoundError):
-            self._client._connect().call("DropTensor", id=self.id)
+            self._client._call("DropTensor", self._client._new_deadline(), id=self.id)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if copy is False:
@@ -116,7 +120,7 @@ class Resident:
         return f"<bitlathe.Resident {self._dtype}{list(self._shape)}>"
 
 
-def put(client: "Client", array: np.ndarray, lifetime: float) -> Resident:
+def put(client: "Client", array: np.ndarray, lifetime: float, deadline: Deadline) -> Resident:
     request, connection = protocol.message("PutTensorRequest"), client._connect()
     first = request(
         tensor={"dtype": protocol.type_number(array.dtype), "shape": array.shape}, lifetime_seconds=lifetime
@@ -124,6 +128,6 @@ def put(client: "Client", array: np.ndarray, lifetime: float) -> Resident:
 
     def attempt(misses: int) -> Any:
         rest = (request(chunk=chunk) for chunk in chunks(array))
-        return connection.methods["PutTensor"](itertools.chain([first], rest))
+        return connection.send("PutTensor", itertools.chain([first], rest), deadline)
 
-    return Resident._make(client, connection.recovering(attempt).id, array.dtype, array.shape)
+    return Resident._make(client, connection.recovering(attempt, deadline).id, array.dtype, array.shape)

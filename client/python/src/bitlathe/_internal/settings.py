@@ -1,6 +1,7 @@
 """How to reach a server: the arguments of `connect`, and the variables that stand in for them."""
 
 import dataclasses
+import math
 import os
 import re
 import ssl
@@ -31,8 +32,17 @@ def _count(text: str) -> int:
     return int(text)
 
 
-_VARIABLES: dict[str, Callable[[str], object]] = {
-    "retries": _count,
+def _seconds(text: str) -> float:
+    """0 is no bound, as it is for the command."""
+    seconds = float(text)
+    if not seconds >= 0:
+        raise ValueError(f"expected seconds, not {text!r}")
+    return seconds or math.inf
+
+
+_Parsers = dict[str, Callable[[str], object]]
+_CALL_VARIABLES: _Parsers = {"timeout": _seconds, "retries": _count}
+_ACCESS_VARIABLES: _Parsers = {
     "tls": _boolean,
     **dict.fromkeys(("tls_ca", "tls_server_name", "client_cert", "client_key", "token_file"), str),
 }
@@ -73,7 +83,8 @@ class Settings:
     """None means that the caller did not say."""
 
     address: str | None = None
-    timeout: float = 10.0
+    timeout: float | None = None
+    connect_timeout: float = 10.0
     shared_memory: bool = True
     retries: int | None = None
     tls: bool | None = None
@@ -84,10 +95,24 @@ class Settings:
     token: str | None = dataclasses.field(default=None, repr=False)
     token_file: File | None = None
 
-    def with_variables(self) -> "Settings":
-        """Fills in what the caller did not say, such as `tls_ca` from BITLATHE_TLS_CA."""
+    def __post_init__(self) -> None:
+        # Elsewhere in Python 0 means not to wait, and to the command it means no bound, so it is neither.
+        if self.timeout is not None and not self.timeout > 0:
+            raise ValueError(f"timeout must be above 0, or math.inf for no bound, not {self.timeout}")
+        if not self.connect_timeout > 0:
+            raise ValueError(f"connect_timeout must be above 0, not {self.connect_timeout}")
+
+    def with_call_variables(self) -> "Settings":
+        """Fills in `timeout` and `retries`, if the caller did not say."""
+        return self._filled(_CALL_VARIABLES)
+
+    def with_access_variables(self) -> "Settings":
+        """Fills in what the caller did not say of TLS and tokens, such as `tls_ca` from BITLATHE_TLS_CA."""
+        return self._filled(_ACCESS_VARIABLES)
+
+    def _filled(self, parsers: _Parsers) -> "Settings":
         found: dict[str, Any] = {}
-        for field, parse in _VARIABLES.items():
+        for field, parse in parsers.items():
             name = f"BITLATHE_{field.upper()}"
             if getattr(self, field) is None and (text := os.environ.get(name, "").strip()):
                 try:

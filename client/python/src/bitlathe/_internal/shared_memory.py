@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from bitlathe._internal import protocol
+from bitlathe._internal.deadline import Deadline
 
 # Each region takes three descriptors, and a process may have as few as 1,024.
 _MOST_REGIONS = 128
@@ -53,11 +54,11 @@ class Region:
         self._memory = np.frombuffer(mmap.mmap(self._file, size), np.uint8)
         self.address: int = self._memory.ctypes.data
 
-    def attach(self, path: str) -> None:
+    def attach(self, path: str, deadline: Deadline) -> None:
         """Leaves `id` unset if the server has no room."""
         self._connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         try:
-            self._connection.settimeout(_ATTACH_SECONDS)
+            self._connection.settimeout(deadline.limit(_ATTACH_SECONDS))
             self._connection.connect(path)
             socket.send_fds(self._connection, [b"\x01"], [self._file])
             if not (packet := self._connection.recv(4096)):
@@ -111,7 +112,7 @@ def lease_of(array: np.ndarray) -> Lease | None:
 
 
 class Pool:
-    def __init__(self, find_socket: Callable[[], str | None]) -> None:
+    def __init__(self, find_socket: Callable[[Deadline], str | None]) -> None:
         self._find_socket = find_socket
         self._socket: str | None = None
         self._next_look = 0.0  # When to ask again where the socket is, if there seems to be none.
@@ -135,38 +136,39 @@ class Pool:
         """Advises calls to do without regions for a while, as they do not reach the server that has them."""
         self._suspended_until = time.monotonic() + _SUSPENSION_SECONDS
 
-    def lease(self, size: int) -> Lease | None:
+    def lease(self, size: int, deadline: Deadline) -> Lease | None:
         """Bytes that the server can reach, with whatever they last held; or None if there are none."""
-        with self._lock:
+        with deadline.holding(self._lock):
             self._collect()
             capacity = _capacity(size)
             region = next((idle for idle in reversed(self._idle) if idle.size == capacity), None)
             if region:
                 self._idle.remove(region)
-            elif self._path() and len(self._leased) < _MOST_REGIONS:
+            elif self._path(deadline) and len(self._leased) < _MOST_REGIONS:
                 del self._idle[: max(len(self._idle) + len(self._leased) + 1 - _MOST_REGIONS, 0)]
                 with contextlib.suppress(OSError):  # No descriptors or address space are left.
                     region = Region(capacity)
-            if region is None or self.id_of(region) is None:
+            if region is None or self.id_of(region, deadline) is None:
                 return None
             self._leased.add(region)
             return Lease(self, region, size)
 
-    def id_of(self, region: Region) -> str | None:
+    def id_of(self, region: Region, deadline: Deadline) -> str | None:
         """Attaches the region if it is new, or if the server is."""
-        with self._lock:
-            if region.id is None and (path := self._path()):
+        with deadline.holding(self._lock):
+            if region.id is None and (path := self._path(deadline)):
                 try:
-                    region.attach(path)
+                    region.attach(path, deadline)
                     if region.id is None and self._idle:  # Idle regions count towards the server's limit.
                         self._idle.clear()
-                        region.attach(path)
+                        region.attach(path, deadline)
                 except OSError:  # The server is on another host, or is down, which the call will find out.
+                    deadline.check()
                     self._socket = None
             return region.id
 
-    def forget_lost_attachments(self) -> None:
-        with self._lock:
+    def forget_lost_attachments(self, deadline: Deadline) -> None:
+        with deadline.holding(self._lock):
             self._socket, self._next_look = None, 0.0
             for region in (*self._idle, *self._leased):
                 if region.is_lost():
@@ -175,7 +177,7 @@ class Pool:
     def close(self) -> None:
         """Arrays that are still held stay valid."""
         with self._lock:
-            self._find_socket, self._socket = lambda: None, None
+            self._find_socket, self._socket = lambda deadline: None, None
             for region in (*self._idle, *self._leased):
                 region.detach()
             self._idle.clear()
@@ -186,9 +188,10 @@ class Pool:
         for region in self._leased - set(self.returned.copy()):
             region.is_reusable = False
 
-    def _path(self) -> str | None:
+    def _path(self, deadline: Deadline) -> str | None:
         if self._socket is None and time.monotonic() >= self._next_look:
-            self._socket, self._next_look = self._find_socket(), time.monotonic() + _SECONDS_BETWEEN_LOOKS
+            self._socket = self._find_socket(deadline)
+            self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
         return self._socket
 
     def _collect(self) -> None:
