@@ -87,6 +87,11 @@ def test_no_server_on_the_path(environment):
     assert "bitlathe-server is not on PATH" in python(PRELUDE, {**environment, "PATH": ""}, 1).stderr
 
 
+@pytest.mark.parametrize("name", ["BITLATHE_ENGINE", "BITLATHE_MEMORY_BYTES"])
+def test_the_private_server_reads_its_variables(environment, name):
+    assert f"{name}: " in python(PRELUDE, {**environment, name: "wrong"}, 1).stderr
+
+
 @pytest.mark.parametrize("document", ["README.md", "docs/python.md"])
 def test_documented_examples(environment, document):
     assert examples_in(document)

@@ -15,7 +15,14 @@ _START_SECONDS = 60
 # Its input ends when this process does, even by SIGKILL or os._exit, which run no exit handlers.
 _WATCHER = 'read -r _; kill "$1"; rm -rf "$2"'
 # The server's other variables are meant for another server, and could open this one or lock us out of it.
-_INHERITED = ("BITLATHE_CACHE_DIR", "BITLATHE_CPU", "BITLATHE_THREADS", "BITLATHE_MAX_")
+_INHERITED = (
+    "BITLATHE_CACHE_DIR",
+    "BITLATHE_CPU",
+    "BITLATHE_THREADS",
+    "BITLATHE_ENGINE",
+    "BITLATHE_MEMORY_BYTES",
+    "BITLATHE_MAX_",
+)
 
 
 def _environment() -> dict[str, str]:
