@@ -1,6 +1,5 @@
 """A function that runs on a server."""
 
-import asyncio
 import collections
 import functools
 import sys
@@ -12,16 +11,17 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import cloudpickle
 import numpy as np
 
-from bitlathe import execution, protocol
-from bitlathe.arguments import Call, Input
-from bitlathe.resident import Resident
-from bitlathe.tracing import dispatch
-from bitlathe.tracing.array import SMALL_INPUT
-from bitlathe.tracing.graph import ACTIVE
-from bitlathe.tracing.trace import Argument, Output, Trace, map_result, trace
+from bitlathe._internal import awaiting, execution, protocol
+from bitlathe._internal.arguments import Call, Input
+from bitlathe._internal.deadline import Deadline
+from bitlathe._internal.resident import Resident
+from bitlathe._internal.tracing import dispatch
+from bitlathe._internal.tracing.array import SMALL_INPUT
+from bitlathe._internal.tracing.graph import ACTIVE
+from bitlathe._internal.tracing.trace import Argument, Output, Trace, map_result, trace
 
 if TYPE_CHECKING:
-    from bitlathe.client import Client
+    from bitlathe._internal.client import Client
 
 Result = TypeVar("Result")
 
@@ -34,25 +34,40 @@ class Jitted(Generic[Result]):
     The function is traced once for each set of arrays' types and layouts and of constants' values.
     """
 
-    def __init__(self, function: Callable[..., Result], client: "Client", engine: str | None) -> None:
+    _function: Callable[..., Result]
+    _client: "Client"
+    _engine_name: str | None
+    _engine: int
+    # An entry is a trace, or the positions of the inputs whose values belong in the key too.
+    _traces: collections.OrderedDict[Hashable, Trace | set[int]]
+    _lock: threading.Lock
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("call bitlathe.jit(function) or client.jit(function) to make a Jitted")
+
+    @classmethod
+    def _make(cls, function: Callable[..., Result], client: "Client", engine: str | None) -> "Jitted[Result]":
         if not callable(function):
             raise TypeError(f"jit takes a function, not {type(function).__name__}")
+        self = cls.__new__(cls)
         functools.update_wrapper(self, function, updated=())
         self._function, self._client, self._engine_name = function, client, engine
         self._engine = 0 if engine is None else protocol.enumerator("EngineKind", "ENGINE_KIND", engine)
-        # An entry is a trace, or the positions of the inputs whose values belong in the key too.
-        self._traces: collections.OrderedDict[Hashable, Trace | set[int]] = collections.OrderedDict()
-        self._lock = threading.Lock()
+        self._traces, self._lock = collections.OrderedDict(), threading.Lock()
+        return self
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Result:
+        return self._run(args, kwargs, self._client._new_deadline())
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], deadline: Deadline) -> Result:
         result: Result
         if ACTIVE.get() is not None:  # It is a helper of the function that is being traced.
             result = dispatch.call(self._function, *args, **kwargs)
             return result
         call = self._call(args, kwargs)
-        traced = self._trace(call)
+        traced = self._trace(call, deadline)
         _check_writes(traced, call.inputs)
-        outputs = execution.execute(self._client.connection, traced, call.inputs, self._engine)
+        outputs = execution.execute(self._client._connect(), traced, call.inputs, self._engine, deadline)
         for position, output in traced.written.items():
             if outputs[output.position] is not None:
                 np.copyto(call.inputs[position], outputs[output.position])  # type: ignore[arg-type]
@@ -67,35 +82,36 @@ class Jitted(Generic[Result]):
 
     async def call_async(self, /, *args: Any, **kwargs: Any) -> Result:
         """The same call, on the event loop's executor. Leave the arguments unchanged until it returns."""
-        return await asyncio.to_thread(self, *args, **kwargs)
+        deadline = self._client._new_deadline()
+        return await awaiting.in_thread(lambda: self._run(args, kwargs, deadline), deadline)
 
     def explain(self, /, *args: Any, stage: str = "optimized", **kwargs: Any) -> str:
         """What a call with these arguments compiles to, at a stage such as "graph", "loops" or "asm"."""
         number = protocol.enumerator("Stage", "STAGE", stage)
+        deadline = self._client._new_deadline()
         call = self._call(args, kwargs)
-        traced, inputs = self._trace(call), []
+        traced, inputs = self._trace(call, deadline), []
         for position, name in traced.input_names.items():
             value, message = call.inputs[position], protocol.message("Input")(name=name)
             if value.size <= SMALL_INPUT:
                 execution.describe(message.tensor, value)
-                message.tensor.data = np.asarray(value).tobytes()
+                message.tensor.data = _contents(value, deadline).tobytes()
             else:
                 execution.describe(message.layout, value)
             inputs.append(message)
-        return str(
-            self._client.connection.call("Explain", program=traced.program, inputs=inputs, stage=number).text
-        )
+        reply = self._client._call("Explain", deadline, program=traced.program, inputs=inputs, stage=number)
+        return str(reply.text)
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         call = Call(args, kwargs)
         for value in call.inputs:
-            if isinstance(value, Resident) and value.client.address != self._client.address:
+            if isinstance(value, Resident) and value._client.address != self._client.address:
                 raise ValueError(
-                    f"a resident tensor is on {value.client.address}, not on {self._client.address}"
+                    f"a resident tensor is on {value._client.address}, not on {self._client.address}"
                 )
         return call
 
-    def _trace(self, call: Call) -> Trace:
+    def _trace(self, call: Call, deadline: Deadline) -> Trace:
         values: dict[int, Any] = {}
         while True:
             key = (call.key, *((position, value.tobytes()) for position, value in values.items()))
@@ -111,8 +127,7 @@ class Jitted(Generic[Result]):
             if isinstance(entry, Trace):
                 return entry
             for position in sorted(entry):
-                value = call.inputs[position]
-                values[position] = value.get() if isinstance(value, Resident) else value
+                values[position] = _contents(call.inputs[position], deadline)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -124,16 +139,20 @@ class Jitted(Generic[Result]):
         )
         if found is self and self.__module__ != "__main__":
             return name
-        return _unpickle, (cloudpickle.dumps(self._function), self._client, self._engine_name)
+        return Jitted._unpickle, (cloudpickle.dumps(self._function), self._client, self._engine_name)
+
+    @staticmethod
+    @functools.lru_cache(maxsize=64)
+    def _unpickle(function: bytes, client: "Client", engine: str | None) -> "Jitted[Any]":
+        """Cached, as a Dask worker may be sent the same function with every task, and should trace once."""
+        return Jitted._make(cloudpickle.loads(function), client, engine)
 
     def __repr__(self) -> str:
         return f"<jitted {self._function!r}>"
 
 
-@functools.lru_cache(maxsize=64)
-def _unpickle(function: bytes, client: "Client", engine: str | None) -> Jitted[Any]:
-    """Cached, as a Dask worker may be sent the same function with every task, and should trace it once."""
-    return Jitted(cloudpickle.loads(function), client, engine)
+def _contents(value: Input, deadline: Deadline) -> np.ndarray | np.generic:
+    return value._get(deadline) if isinstance(value, Resident) else value
 
 
 def _overlap(a: Input, b: Input) -> bool:

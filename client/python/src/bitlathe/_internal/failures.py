@@ -6,13 +6,14 @@ from typing import Any
 import grpc
 from grpc import StatusCode
 
-from bitlathe import errors
+from bitlathe._internal import errors
 
 _ERRORS = {
     StatusCode.INVALID_ARGUMENT.value[0]: errors.RefusedError,
     StatusCode.NOT_FOUND.value[0]: errors.NotFoundError,
     StatusCode.UNAVAILABLE.value[0]: errors.UnavailableError,
     StatusCode.CANCELLED.value[0]: errors.UnavailableError,  # By a server that is stopping.
+    StatusCode.DEADLINE_EXCEEDED.value[0]: errors.DeadlineError,
     StatusCode.UNAUTHENTICATED.value[0]: errors.AccessError,
     StatusCode.PERMISSION_DENIED.value[0]: errors.AccessError,
 }
