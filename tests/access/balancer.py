@@ -8,6 +8,8 @@ import collections
 import contextlib
 import functools
 import itertools
+import random
+import re
 import signal
 import socket
 import subprocess
@@ -47,17 +49,22 @@ class Replica(contextlib.ExitStack):
         metrics = scrape(self.server.log)
         return metrics["bitlathe_jit_runs_total",] + metrics["bitlathe_interpreter_runs_total",]
 
-    def has_unread_request(self):
-        port = f":{int(self.address.split(':')[1]):04X}"
-        tables = Path("/proc/net").glob("tcp*")  # gRPC uses an IPv6 socket if it can, even for IPv4.
-        sockets = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
-        return any(s[1].endswith(port) and int(s[4].split(":")[1], 16) > ROW_BYTES for s in sockets)
+    def has_a_request(self):
+        """HAProxy gives each call a connection, and closes it once it has the answer."""
+        command = ["ss", "--tcp", "--info", "state", "established", f"sport = :{self.address.split(':')[1]}"]
+        counts = re.findall(r"bytes_received:(\d+)", subprocess.check_output(command, text=True))
+        return any(int(count) > ROW_BYTES for count in counts)
+
+    def freeze_during_a_call(self):
+        """One that is frozen between calls gets none, since HAProxy first waits for its greeting."""
+        self.server.process.send_signal(signal.SIGCONT)
+        time.sleep(random.uniform(0, 0.002))
+        self.server.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.1)
+        return self.has_a_request()
 
     def kill(self):
-        """It is frozen first, so that it dies with calls on it."""
-        self.server.process.send_signal(signal.SIGSTOP)
-        patience = time.monotonic() + 10  # HAProxy may give up on it before it sends one.
-        wait_until(lambda: self.has_unread_request() or time.monotonic() > patience)
+        wait_until(self.freeze_during_a_call)
         self.server.process.kill()
         self.server.process.wait()
 
@@ -102,9 +109,9 @@ class Worker(threading.Thread):
         self.stop = threading.Event()
 
     def run(self):
-        random = np.random.default_rng(list(self.name.encode()))
+        source = np.random.default_rng(list(self.name.encode()))
         while not self.stop.wait(0.002):
-            packed = random.integers(0, 256, (self.rows, ROW_BYTES), np.uint8)
+            packed = source.integers(0, 256, (self.rows, ROW_BYTES), np.uint8)
             try:
                 answer, expected = self.decode(packed), raw10(packed)
                 self.wrong += answer.dtype != expected.dtype or not np.array_equal(answer, expected)
