@@ -40,9 +40,8 @@ def translate(error: grpc.RpcError) -> errors.Error:
 
 def advice(details: str, has_tls: bool) -> str:
     """For a TCP server that has never answered. One that dislikes a client's TLS just hangs up."""
-    if re.search(
-        r"refused|resol|unreachable|timed? ?out|deadline|no route|http2 header", details, re.IGNORECASE
-    ):
+    other_causes = r"refused|resol|unreachable|timed? ?out|deadline|no route|http2 header|cancel"
+    if re.search(other_causes, details, re.IGNORECASE):
         return ""
     if not has_tls:
         return "; if the server uses TLS, so must the client"

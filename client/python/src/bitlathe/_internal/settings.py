@@ -1,6 +1,7 @@
 """How to reach a server: the arguments of `connect`, and the variables that stand in for them."""
 
 import dataclasses
+import itertools
 import math
 import os
 import re
@@ -50,11 +51,25 @@ _ACCESS_VARIABLES: _Parsers = {
 
 def _read(path: File) -> str:
     try:
-        return Path(path).read_text("utf-8-sig")
+        return Path(path).read_bytes().decode("utf-8-sig")  # As text, a lone CR would become a line end.
     except OSError as error:
         raise AccessError(f"{path}: cannot read it: {error.strerror}") from None
     except UnicodeDecodeError:
         raise AccessError(f"{path}: this is not UTF-8 text: save the file as UTF-8") from None
+
+
+def _tokens(path: File) -> list[str]:
+    """By the server's rule, so that a file is good for both or for neither."""
+    tokens = []
+    for number, line in enumerate(_read(path).split("\n"), 1):
+        words = re.findall(r"[^ \t\r]+", line)
+        words = list(itertools.takewhile(lambda word: not word.startswith("#"), words))
+        if len(words) > 1 or not all(map(_TOKEN.fullmatch, words)):
+            raise AccessError(f"{path}:{number}: {_TOKEN_RULE}")
+        tokens += words
+    if not tokens:
+        raise AccessError(f"{path}: there is no token in it")
+    return tokens
 
 
 def _certificates(path: File) -> bytes:
@@ -135,15 +150,8 @@ class Settings:
 
     def read_token(self) -> str | None:
         """The one that was given, or else the file's first."""
-        if self.token is not None:
-            if not _TOKEN.fullmatch(self.token.strip()):
-                raise AccessError(_TOKEN_RULE)
-            return self.token.strip()
-        if not self.token_file:
-            return None
-        for number, line in enumerate(_read(self.token_file).split("\n"), 1):
-            if word := re.sub(r"(^|\s)#.*", "", line).strip():
-                if not _TOKEN.fullmatch(word):
-                    raise AccessError(f"{self.token_file}:{number}: {_TOKEN_RULE}")
-                return word
-        raise AccessError(f"{self.token_file}: there is no token in it")
+        if self.token is None:
+            return _tokens(self.token_file)[0] if self.token_file else None
+        if not _TOKEN.fullmatch(token := self.token.strip(" \t\r\n")):
+            raise AccessError(_TOKEN_RULE)
+        return token
