@@ -53,7 +53,7 @@ class Window:
     cached: tuple[Name, Name] | None = None  # A value of the storage, and the view's value for it.
 
 
-def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+def call_numpy(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     from bitlathe._internal.tracing import dispatch  # The rules import this module.
 
     return dispatch.call_numpy(function, args, kwargs)
@@ -180,16 +180,16 @@ class Traced(NDArrayOperatorsMixin):
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"'numpy.ndarray' object has no attribute '{name}'")
         if callable(method := getattr(np.ndarray, name)):
-            return functools.partial(_call, method, self)
+            return functools.partial(call_numpy, method, self)
         if not self.is_known:
             raise refusal(f"`.{name}` cannot be traced; use indexing, `.reshape(-1)` or `.view`")
         return getattr(np.asarray(self), name)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return _call(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **kwargs)
+        return call_numpy(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return _call(function, *args, **kwargs)
+        return call_numpy(function, *args, **kwargs)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         instead = "do this outside the jitted function, or in a plain function that it calls directly"
@@ -198,10 +198,10 @@ class Traced(NDArrayOperatorsMixin):
         return result
 
     def __getitem__(self, index: Any) -> Any:
-        return _call(operator.getitem, self, index)
+        return call_numpy(operator.getitem, self, index)
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        _call(operator.setitem, self, index, value)
+        call_numpy(operator.setitem, self, index, value)
 
     def __len__(self) -> int:
         return len(self.shadow)

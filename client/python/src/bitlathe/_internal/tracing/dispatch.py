@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 
 from bitlathe._internal import protocol, trees
-from bitlathe._internal.tracing import leaks, rules, views
+from bitlathe._internal.tracing import leaks, rules, selection, views
 from bitlathe._internal.tracing.array import Traced, is_traced, is_unknown, known
 from bitlathe._internal.tracing.graph import ACTIVE, Name
 from bitlathe._internal.tracing.location import is_users, refusal
 from bitlathe._internal.tracing.rewrite import Rewriter
+from bitlathe._internal.tracing.selection import Selection
 
 Arguments = tuple[Any, ...]
 
@@ -66,7 +67,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return function(functools.partial(call, args[0]), *args[1:], **kwargs)
     if id(function) in _READS_BYTES:
         return function(*(_real_memory(arg, function) for arg in args), **kwargs)
-    if function is type and len(args) == 1 and is_traced(args[0]):
+    if function is type and len(args) == 1 and type(args[0]) in (Traced, Selection):
         return args[0].__class__
     if type(function) is type and _is_users(function.__init__):  # type: ignore[misc]
         return _construct(function, args, kwargs)
@@ -145,6 +146,8 @@ def setitem(value: Any, container: Any, index: Any) -> None:
 
 def call_numpy(function: Any, args: Arguments, kwargs: dict[str, Any]) -> Any:
     operands = list(trees.leaves((args, kwargs)))
+    if any(type(leaf) is Selection for leaf in operands) and not _stores_selection(function, args):
+        return selection.apply(function, args, kwargs)
     has_unknowns = any(is_unknown(leaf) or type(leaf) is views.Bytes for leaf in operands)
     on_known = args and is_traced(args[0]) and ACTIVE.get() is not None
     if not has_unknowns and not (on_known and (function in rules.VIEWS or function in rules.COMPOSITE_VIEWS)):
@@ -165,6 +168,10 @@ def call_numpy(function: Any, args: Arguments, kwargs: dict[str, Any]) -> Any:
                 f"{_spelling(function)} cannot be traced with these arguments: {complaint}"
             ) from None
         raise
+
+
+def _stores_selection(function: Any, args: Arguments) -> bool:
+    return function is operator.setitem and not any(type(v) is Selection for v in trees.leaves(args[:2]))
 
 
 def _mismatch(rule: Callable[..., Any], args: Arguments, kwargs: Mapping[str, Any]) -> str | None:

@@ -75,6 +75,23 @@ class Graph:
                 needed.update(leaf for leaf in trees.leaves(node) if isinstance(leaf, Name))
         return needed & {entry["name"] for entry in self.inputs}
 
+    def are_alike(self, a: Name, b: Name) -> bool:
+        """Whether two values are computed in the same way, as when `x > 9` is written twice."""
+        if a == b:
+            return True
+        firsts: dict[str, Name] = {}  # For each way, the first name that was computed in it.
+        first_of: dict[Name, Name] = {}
+
+        def renamed(leaf: Any) -> Any:
+            return first_of.get(leaf, leaf) if type(leaf) is Name else leaf
+
+        for node in self._nodes:
+            operation = {key: value for key, value in node.items() if key not in ("names", "location")}
+            way = repr(trees.map_leaves(renamed, operation))
+            for i, name in enumerate(node["names"]):
+                first_of[name] = firsts.setdefault(f"{i} {way}", name)
+        return bool(renamed(a) == renamed(b))
+
     def program(self, outputs: list[Name]) -> Any:
         named = [{"name": f"output{i}", "node": node} for i, node in enumerate(outputs)]
         return protocol.message("Program")(

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from bitlathe._internal import trees
-from bitlathe._internal.tracing import stand_ins, views
+from bitlathe._internal.tracing import selection, stand_ins, views
 from bitlathe._internal.tracing.array import Traced, computed, computed_like, is_traced, is_unknown, known
 from bitlathe._internal.tracing.graph import Name, add, integers
-from bitlathe._internal.tracing.location import refusal
+from bitlathe._internal.tracing.location import refusal, users_line
+from bitlathe._internal.tracing.selection import Selection
 
 # Assigning through a list of positions takes a node for each.
 _MOST_LISTED_POSITIONS = 1024
@@ -86,10 +87,19 @@ def _axes_before(x: Traced, items: list[Any], position: int) -> int:
     )
 
 
+def _picking(items: list[Any]) -> list[int]:
+    """The positions of the arrays, and of the integers, which count as arrays beside them."""
+    return [i for i, item in enumerate(items) if is_traced(item) or type(item) is int]
+
+
+def _are_adjacent(items: list[Any]) -> bool:
+    places = _picking(items)
+    return places[-1] - places[0] < len(places)
+
+
 def _look_up_axis(x: Traced, items: list[Any]) -> int:
     """Where NumPy puts the index arrays' axes: in their place if they are adjacent, and otherwise first."""
-    places = [i for i, item in enumerate(items) if is_traced(item) or type(item) is int]
-    return _axes_before(x, items, places[0]) if places[-1] - places[0] < len(places) else 0
+    return _axes_before(x, items, _picking(items)[0]) if _are_adjacent(items) else 0
 
 
 def _without_masks(x: Traced, items: list[Any]) -> list[Any]:
@@ -97,7 +107,7 @@ def _without_masks(x: Traced, items: list[Any]) -> list[Any]:
     if not any(map(_is_mask, items)):
         return items
     if any(_is_mask(item) and (is_unknown(item) or not item.ndim) for item in items):
-        raise refusal("a boolean mask gives a shape that depends on the data; use np.where(mask, a, b)")
+        raise refusal(selection.SHAPE_IS_UNKNOWN)
     blank = np.empty(x.shape, [])  # NumPy checks the masks' shapes, and has no bytes to move.
     blank[tuple(item.shadow if is_traced(item) else item for item in items)]
     pieces = (map(views.lift, item.shadow.nonzero()) if _is_mask(item) else [item] for item in items)
@@ -120,6 +130,25 @@ def _look_up(x: Traced, items: list[Any]) -> Traced:
     return computed_like(add("index", x=x.read(), subscripts=_subscripts(items)), shape, model)
 
 
+def _lone_mask(items: list[Any]) -> int | None:
+    """The position of a mask that is the only array among the subscripts."""
+    arrays = [place for place, item in enumerate(items) if _is_array(item)]
+    return arrays[0] if len(arrays) == 1 and _is_mask(items[arrays[0]]) else None
+
+
+def _under_mask(x: Traced, items: list[Any], place: int) -> tuple[Traced, int]:
+    """A view of all that the mask chooses from, with its axes where NumPy puts the chosen; and that axis."""
+    before, mask, after = items[:place], items[place], items[place + 1 :]
+    target = _basic(x, [*before, *[slice(None)] * mask.ndim, *after])
+    axis = _axes_before(x, [*before, *[0] * mask.ndim, *after], place)
+    if target.shape[axis : axis + mask.ndim] != mask.shape:
+        raise IndexError(f"a boolean index of shape {mask.shape} does not match an array of shape {x.shape}")
+    if axis and not _are_adjacent(items):
+        own = range(axis, axis + mask.ndim)
+        return views.transpose(target, [*own, *(i for i in range(target.ndim) if i not in own)]), 0
+    return target, axis
+
+
 def getitem(a: Any, index: Any) -> Any:
     x, items = views.lift(a), _items(index)
     if x.is_known and not any(map(is_unknown, items)):
@@ -127,6 +156,10 @@ def getitem(a: Any, index: Any) -> Any:
         if not isinstance(result, np.ndarray):
             return result
         return known(result) if any(map(is_traced, items)) else _basic(x, items)
+    if (place := _lone_mask(items)) is not None and is_unknown(mask := items[place]) and mask.ndim:
+        source, axis = _under_mask(x, items, place)
+        copy = computed(source.read(), stand_ins.dense(source.shape, source.dtype))
+        return Selection(copy, mask.read(), mask.shape, source.ndim - axis - mask.ndim, users_line())
     items = _without_masks(x, items)
     if any(map(_is_array, items)):
         return _look_up(x, items)
@@ -170,11 +203,21 @@ def assign(target: Traced, value: Any, where: Any = True) -> None:
 
 def _assign_masked(x: Traced, items: list[Any], place: int, value: Any) -> None:
     mask = items[place]
-    target = _basic(x, [*items[:place], *[slice(None)] * mask.ndim, *items[place + 1 :]])
-    axis = _axes_before(x, [*items[:place], *[0] * mask.ndim, *items[place + 1 :]], place)
-    if target.shape[axis : axis + mask.ndim] != mask.shape:
-        raise IndexError(f"a boolean index of shape {mask.shape} does not match an array of shape {x.shape}")
-    assign(target, value, mask[(..., *[None] * (target.ndim - axis - mask.ndim))])
+    target, axis = _under_mask(x, items, place)
+    trailing = target.ndim - axis - mask.ndim
+    if type(value) is Selection:
+        spread = value.under(mask.read(), mask.shape, trailing)
+    elif selection.is_uniform(value, trailing):
+        spread = selection.spread(value, mask.ndim, trailing, x.dtype)
+    elif mask.is_known:
+        count = int(np.count_nonzero(mask.shadow))
+        shape = (*target.shape[:axis], count, *target.shape[axis + mask.ndim :])
+        values = computed(fitted(value, shape, x.dtype), stand_ins.dense(shape, x.dtype))
+        ranks = np.maximum(mask.shadow.cumsum().reshape(mask.shape) - 1, 0)
+        spread = values[(*[slice(None)] * axis, ranks)] if count else target
+    else:
+        raise refusal("how many values a boolean mask takes depends on the data; use np.where(mask, a, b)")
+    assign(target, spread, mask[(..., *[None] * trailing)])
 
 
 def _assign_listed(x: Traced, items: list[Any], place: int, value: Any) -> None:
@@ -201,8 +244,8 @@ def setitem(a: Any, index: Any, value: Any) -> None:
     if not arrays:
         target = _basic(x, items)
         return None if _is_same_slice(target, value) else assign(target, value)
-    if len(arrays) == 1 and _is_mask(items[arrays[0]]) and views.lift(value).size == 1:
-        return _assign_masked(x, items, arrays[0], value)
+    if (place := _lone_mask(items)) is not None:
+        return _assign_masked(x, items, place, value)
     items = _without_masks(x, items)
     first, *others = (items[place] for place, item in enumerate(items) if _is_array(item))
     if others or not first.is_known or first.ndim != 1 or first.size > _MOST_LISTED_POSITIONS:
