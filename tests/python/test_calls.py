@@ -80,7 +80,7 @@ def test_a_copy_that_is_shared_among_threads(client):
 def test_memory_maps_and_dlpack(client, tmp_path):
     x = random_bytes(300, 300)
     np.save(tmp_path / "x.npy", x)
-    for array in (np.load(tmp_path / "x.npy", mmap_mode="r"), Exporter(x), memoryview(x)):
+    for array in (np.load(tmp_path / "x.npy", mmap_mode="r"), Exporter(x)):
         assert_same(np.from_dlpack(client.jit(mix)(array)), mix(x))
 
 

@@ -1,16 +1,38 @@
 """Separates a call's arrays, which are inputs, from its constants, which are part of the trace."""
 
+import ctypes
+import enum
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
-from bitlathe._internal import protocol, trees
+from bitlathe._internal import protocol, state, trees
 from bitlathe._internal.resident import Resident
 from bitlathe._internal.tracing import stand_ins
 from bitlathe._internal.tracing.trace import Argument, Parameter
 
 Input = np.ndarray | np.generic | Resident
+
+_NUMBER_FORMATS = frozenset("?bBhHiIlLqQefd")
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(type(value), "__array__") or hasattr(type(value), "__dlpack__")
+
+
+def _buffer(value: Any) -> tuple[np.ndarray, bool] | None:
+    """A buffer's elements and True, or its bytes and False if their type is not supported."""
+    if isinstance(value, enum.Enum | ctypes.Structure | ctypes.Union):
+        return None
+    try:
+        view = memoryview(value)
+    except TypeError:
+        return None
+    if not view.ndim:  # It is one value, such as a ctypes.c_int.
+        return None
+    if view.format.lstrip("@=<>!") in _NUMBER_FORMATS:
+        return np.asarray(view), True
+    return np.frombuffer(view, np.uint8), False
 
 
 def as_input(value: Any) -> Input | None:
@@ -25,10 +47,10 @@ def as_input(value: Any) -> Input | None:
         array = np.asarray(value)
     elif hasattr(type(value), "__dlpack__"):
         array = np.from_dlpack(value)
-    elif hasattr(type(value), "__array__") or isinstance(value, memoryview):
+    elif hasattr(type(value), "__array__"):
         array = np.asarray(value)
     else:
-        return None
+        return buffer[0] if (buffer := _buffer(value)) else None
     if not protocol.is_supported(array.dtype):
         raise TypeError(
             f"arrays of {array.dtype} are not supported; pass bools, integers or floats, or a .view"
@@ -46,38 +68,39 @@ def _parameter(value: Input) -> Parameter:
     )
 
 
-def _constant_key(value: Any) -> object:
-    """Equal only for constants that trace alike, which 1, 1.0 and True do not, nor 0.0 and -0.0."""
-    if isinstance(value, float):
-        return float, value.hex()
-    try:
-        hash(value)
-    except TypeError:
-        return type(value), cloudpickle.dumps(value)
-    return type(value), value
-
-
 class Call:
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.inputs: list[Input] = []
         self.originals: list[Any] = []  # The objects that the inputs came as.
+        self.parameters: list[Parameter] = []
+        self.changeable: list[Any] = []  # The constants whose state is not in the key.
         self._arguments = (args, kwargs)
         self.key = (self._key(args), self._key(kwargs))
 
     def _key(self, value: Any) -> object:
         if type(value) is dict:
-            return dict, tuple((_constant_key(name), self._key(item)) for name, item in value.items())
+            return dict, tuple((self._constant_key(name), self._key(item)) for name, item in value.items())
         if trees.is_sequence(value):
             return type(value), tuple(map(self._key, value))
+        if type(value) is not np.ndarray and (key := state.fixed_key(value)) is not None:
+            return key
+        if not _is_array(value) and (buffer := _buffer(value)):
+            parameter = _parameter(buffer[0])._replace(buffer_kind=type(value), is_typed=buffer[1])
+            return self._add_input(buffer[0], value, parameter)
         if (array := as_input(value)) is None:
-            return _constant_key(value)
-        self.inputs.append(array)
-        self.originals.append(value)
-        return _parameter(array)
+            return self._constant_key(value)
+        return self._add_input(array, value, _parameter(array))
 
-    @property
-    def parameters(self) -> list[Parameter]:
-        return list(map(_parameter, self.inputs))
+    def _add_input(self, array: Input, original: Any, parameter: Parameter) -> Parameter:
+        self.inputs.append(array)
+        self.originals.append(original)
+        self.parameters.append(parameter)
+        return parameter
+
+    def _constant_key(self, value: Any) -> object:
+        if (key := state.fixed_key(value)) is None:
+            self.changeable.append(value)
+        return key
 
     def pattern(self) -> Any:
         """(args, kwargs), with an Argument for each input."""

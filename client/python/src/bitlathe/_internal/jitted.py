@@ -1,20 +1,19 @@
 """A function that runs on a server."""
 
-import collections
 import functools
 import sys
-import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import cloudpickle
 import numpy as np
 
-from bitlathe._internal import awaiting, execution, protocol
+from bitlathe._internal import attribute_reads, awaiting, execution, protocol
 from bitlathe._internal.arguments import Call, Input
 from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.resident import Resident
+from bitlathe._internal.trace_cache import TraceCache
 from bitlathe._internal.tracing import dispatch
 from bitlathe._internal.tracing.array import SMALL_INPUT
 from bitlathe._internal.tracing.graph import ACTIVE
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
     from bitlathe._internal.client import Client
 
 Result = TypeVar("Result")
-
-_MOST_TRACES = 256
 
 
 class Jitted(Generic[Result]):
@@ -38,9 +35,8 @@ class Jitted(Generic[Result]):
     _client: "Client"
     _engine_name: str | None
     _engine: int
-    # An entry is a trace, or the positions of the inputs whose values belong in the key too.
-    _traces: collections.OrderedDict[Hashable, Trace | set[int]]
-    _lock: threading.Lock
+    _traces: TraceCache
+    _owners: list[Any]  # The object whose method the function is, if any, which is as good as an argument.
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("call bitlathe.jit(function) or client.jit(function) to make a Jitted")
@@ -53,7 +49,9 @@ class Jitted(Generic[Result]):
         functools.update_wrapper(self, function, updated=())
         self._function, self._client, self._engine_name = function, client, engine
         self._engine = 0 if engine is None else protocol.enumerator("EngineKind", "ENGINE_KIND", engine)
-        self._traces, self._lock = collections.OrderedDict(), threading.Lock()
+        self._traces = TraceCache()
+        kind: type = type(function)
+        self._owners = [function] if kind is MethodType or attribute_reads.can_watch(kind) else []
         return self
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Result:
@@ -113,21 +111,22 @@ class Jitted(Generic[Result]):
 
     def _trace(self, call: Call, deadline: Deadline) -> Trace:
         values: dict[int, Any] = {}
+        key: tuple[Any, ...] = (call.key,)
+        constants = [*self._owners, *call.changeable]
         while True:
-            key = (call.key, *((position, value.tobytes()) for position, value in values.items()))
-            with self._lock:
-                if (entry := self._traces.get(key)) is not None:
-                    self._traces.move_to_end(key)
-            if entry is None:  # Threads that race here trace twice, which is harmless.
-                entry = trace(self._function, call.pattern(), call.parameters, values)
-                with self._lock:
-                    self._traces[key] = entry
-                    if len(self._traces) > _MOST_TRACES:
-                        self._traces.popitem(last=False)
+            entry = self._traces.get(
+                key, constants, lambda: trace(self._function, call.pattern(), call.parameters, values)
+            )
             if isinstance(entry, Trace):
                 return entry
             for position in sorted(entry):
-                values[position] = _contents(call.inputs[position], deadline)
+                if call.parameters[position].buffer_kind:  # The function gets the buffer itself.
+                    values[position] = call.originals[position]
+                    constants.append(values[position])
+                    key = (*key, position)
+                else:
+                    values[position] = _contents(call.inputs[position], deadline)
+                    key = (*key, (position, values[position].tobytes()))
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

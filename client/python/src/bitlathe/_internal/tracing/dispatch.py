@@ -16,6 +16,7 @@ import numpy as np
 from bitlathe._internal import protocol, trees
 from bitlathe._internal.tracing import leaks, rules, selection, views
 from bitlathe._internal.tracing.array import Traced, is_traced, is_unknown, known
+from bitlathe._internal.tracing.buffers import TracedBuffer, is_buffer
 from bitlathe._internal.tracing.graph import ACTIVE, Name
 from bitlathe._internal.tracing.location import is_users, refusal
 from bitlathe._internal.tracing.rewrite import Rewriter
@@ -66,12 +67,19 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if id(function) in _TAKES_FUNCTION and args and callable(args[0]):
         return function(functools.partial(call, args[0]), *args[1:], **kwargs)
     if id(function) in _READS_BYTES:
+        if isinstance(function, type) and len(args) == 1 and is_buffer(args[0]):
+            return args[0].converted(function)
         return function(*(_real_memory(arg, function) for arg in args), **kwargs)
-    if function is type and len(args) == 1 and type(args[0]) in (Traced, Selection):
+    if function is type and len(args) == 1 and type(args[0]) in (Traced, TracedBuffer, Selection):
         return args[0].__class__
     if type(function) is type and _is_users(function.__init__):  # type: ignore[misc]
         return _construct(function, args, kwargs)
-    return function(*args, **kwargs)
+    try:
+        return function(*args, **kwargs)
+    except TypeError:  # Compiled code may have wanted a real buffer.
+        for buffer in filter(is_buffer, trees.leaves((args, kwargs))):
+            raise buffer.needs_contents() from None
+        raise
 
 
 def _is_users(function: Any) -> bool:
@@ -115,6 +123,8 @@ def _call_in_frame(frame: FrameType, function: Any, args: Arguments, kwargs: dic
 
 
 def _real_memory(value: Any, reader: Any) -> Any:
+    if is_buffer(value):
+        raise value.needs_contents()
     if not is_traced(value):
         return value
     data = value.concrete(f"{reader.__name__}()", "use .view or np.frombuffer")
@@ -126,7 +136,7 @@ def getitem(container: Any, index: Any) -> Any:
     if (
         isinstance(container, np.ndarray)
         and not is_traced(container)
-        and any(map(is_traced, trees.leaves(index)))
+        and any(is_traced(leaf) or is_buffer(leaf) for leaf in trees.leaves(index))
     ):
         return call_numpy(operator.getitem, (container, index), {})
     method = getattr(type(container), "__getitem__", None)
@@ -146,9 +156,12 @@ def setitem(value: Any, container: Any, index: Any) -> None:
 
 def call_numpy(function: Any, args: Arguments, kwargs: dict[str, Any]) -> Any:
     operands = list(trees.leaves((args, kwargs)))
+    if function is not np.frombuffer and any(map(is_buffer, operands)):
+        args, kwargs = trees.map_leaves(lambda v: v.as_array() if is_buffer(v) else v, (args, kwargs))
+        return call_numpy(function, args, kwargs)
     if any(type(leaf) is Selection for leaf in operands) and not _stores_selection(function, args):
         return selection.apply(function, args, kwargs)
-    has_unknowns = any(is_unknown(leaf) or type(leaf) is views.Bytes for leaf in operands)
+    has_unknowns = any(is_unknown(leaf) or is_buffer(leaf) for leaf in operands)
     on_known = args and is_traced(args[0]) and ACTIVE.get() is not None
     if not has_unknowns and not (on_known and (function in rules.VIEWS or function in rules.COMPOSITE_VIEWS)):
         return _call_on_real_arrays(function, args, kwargs, operands)

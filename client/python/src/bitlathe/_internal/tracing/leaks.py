@@ -5,7 +5,7 @@ One that is missed still acts as an array, but is not a real one.
 
 import contextlib
 import contextvars
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import CellType, FunctionType
 from typing import Any
 
@@ -38,6 +38,15 @@ def mended() -> Iterator[None]:
             _mend(holder)
 
 
+def own_attributes(value: Any) -> Mapping[str, Any]:
+    """Its `__dict__`, if it has one, in a way that does not count as the function reading it."""
+    try:
+        attributes: Mapping[str, Any] = object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return {}
+    return attributes
+
+
 def _was_made_known(value: Any) -> bool:
     return is_traced(value) and value.storage.has_real_memory
 
@@ -52,6 +61,7 @@ def _mend(holder: Any) -> None:
             if _was_made_known(value):
                 holder[key] = value.shadow
     else:
-        for name, value in list(getattr(holder, "__dict__", {}).items()):
+        attributes = vars(holder) if isinstance(holder, type) else own_attributes(holder)
+        for name, value in list(attributes.items()):
             if _was_made_known(value):
                 (type if isinstance(holder, type) else object).__setattr__(holder, name, value.shadow)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe._internal.tracing import indexing, movement, stand_ins, ufuncs, views
+from bitlathe._internal.tracing import buffers, indexing, movement, stand_ins, ufuncs, views
 from bitlathe._internal.tracing.array import Traced
 from bitlathe._internal.tracing.views import lift
 
@@ -75,7 +75,7 @@ VIEWS: dict[Any, Rule] = {
     np.ascontiguousarray: lambda a, dtype=None: views.array(a, dtype, copy=None, order="C", ndmin=1),
     np.asfortranarray: lambda a, dtype=None: views.array(a, dtype, copy=None, order="F", ndmin=1),
     np.broadcast_to: views.broadcast_to,
-    np.frombuffer: views.frombuffer,
+    np.frombuffer: buffers.frombuffer,
     np.reshape: lambda a, shape=None, order="C", *, newshape=None, copy=None: views.reshape(
         a, newshape if shape is None else shape, order, copy=copy
     ),
@@ -151,6 +151,6 @@ RULES: dict[Any, Rule] = {
     np.ndarray.flatten: lambda a, order="C": views.copy(views.ravel(a, order)),
     np.ndarray.item: lambda a, *args: a.concrete("`.item()`", "keep it as an array").item(*args),
     np.ndarray.setflags: _on_shadows(np.ndarray.setflags),
-    np.ndarray.tobytes: views.tobytes,
+    np.ndarray.tobytes: buffers.tobytes,
     np.ndarray.tolist: lambda a: a.concrete("`.tolist()`", "keep it as an array").tolist(),
 }

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bitlathe._internal import trees
-from bitlathe._internal.tracing import dispatch, leaks, stand_ins, views
+from bitlathe._internal.tracing import buffers, dispatch, leaks, stand_ins, views
 from bitlathe._internal.tracing.array import Traced, ValuesNeeded, computed, is_traced, known
 from bitlathe._internal.tracing.graph import ACTIVE, Graph, Name
 from bitlathe._internal.tracing.location import refusal
@@ -28,6 +28,8 @@ class Parameter(NamedTuple):
     strides: tuple[int, ...]
     is_writeable: bool
     is_scalar: bool
+    buffer_kind: type | None = None  # The argument's class, if it is a buffer and not an array.
+    is_typed: bool = True  # False for a buffer whose elements have no supported type, and are sent as bytes.
 
 
 @dataclass(frozen=True)
@@ -108,23 +110,36 @@ class _Tracer:
         return self.outputs[-1]
 
     def result(self, value: Any, returned: dict[int, Any]) -> Any:
+        if id(value) in returned:
+            return returned[id(value)]
+        if buffers.is_buffer(value):
+            if isinstance(signal := value.needs_contents(), ValuesNeeded):
+                raise signal
+            raise refusal("cannot return a buffer; return np.frombuffer of it", _definition(self.function))
         if isinstance(value, np.ndarray) or is_traced(value):
-            if id(value) not in returned:
-                returned[id(value)] = self.output(views.lift(value))
+            returned[id(value)] = self.output(views.lift(value))
             return returned[id(value)]
         if isinstance(value, _PLAIN_VALUES):
             return value
-        kind = "bytes of a traced array" if type(value) is views.Bytes else type(value).__name__
-        reason = f"cannot return a {kind}; return arrays, in tuples, lists, dicts or dataclasses"
+        reason = (
+            f"cannot return a {type(value).__name__}; return arrays, in tuples, lists, dicts or dataclasses"
+        )
         raise refusal(reason, _definition(self.function))
 
 
 def _known_input(value: Any, parameter: Parameter) -> Any:
-    if parameter.is_scalar:
+    if parameter.is_scalar or parameter.buffer_kind:
         return value
     contents = value.copy("K")
     contents.flags.writeable = parameter.is_writeable
     return known(contents)
+
+
+def _as_seen(value: Any, name: str, parameter: Parameter) -> Any:
+    if not (parameter.buffer_kind and is_traced(value)):
+        return value
+    source = name if value.nbytes <= buffers.SMALL_BUFFER else None
+    return buffers.TracedBuffer(value, parameter.buffer_kind, source, parameter.is_typed)
 
 
 def trace(
@@ -160,11 +175,20 @@ def _run(
     # The function may set an argument's shape, so keep other handles on them.
     handles = {i: Traced(x.shadow, x.storage) for i, x in enumerate(inputs) if is_traced(x)}
     before = {i: handle.read() for i, handle in handles.items()}
-    args, kwargs = trees.map_leaves(lambda v: inputs[v.position] if type(v) is Argument else v, arguments)
-    value = dispatch.call(tracer.function, *args, **kwargs)
+    seen = list(map(_as_seen, inputs, names, parameters))
+    args, kwargs = trees.map_leaves(lambda v: seen[v.position] if type(v) is Argument else v, arguments)
+    try:
+        value = dispatch.call(tracer.function, *args, **kwargs)
+    except TypeError as error:  # An operator of a built-in type, as in `buffer in b"abc"`, has no hook.
+        if buffers.TracedBuffer.__name__ not in str(error):
+            raise
+        signals = [buffer.needs_contents() for buffer in filter(buffers.is_buffer, seen)]
+        if needed := {name for s in signals if isinstance(s, ValuesNeeded) for name in s.inputs}:
+            raise ValuesNeeded(needed) from None
+        raise refusal(buffers.UNREADABLE, _definition(tracer.function)) from error
 
     written = {i: tracer.output(handle) for i, handle in handles.items() if handle.read() != before[i]}
-    returned = {id(inputs[i]): Argument(i) for i in written if inputs[i].window is None}
+    returned = {id(seen[i]): Argument(i) for i in written if inputs[i].window is None}
     result = map_result(lambda leaf: tracer.result(leaf, returned), value)
     input_names = {i: name for i, name in enumerate(names) if i not in values}
     return Trace(tracer.graph.program(tracer.nodes), input_names, tracer.outputs, result, written)

@@ -169,34 +169,6 @@ def view(a: Traced, dtype: Any = None, type: Any = None) -> Any:
     )
 
 
-class Bytes:
-    """What `.tobytes()` gives: it can be sliced, and passed to np.frombuffer."""
-
-    def __init__(self, data: Traced) -> None:
-        self.data = data
-
-    def __len__(self) -> int:
-        return len(self.data)
-
-    def __getitem__(self, index: Any) -> "Bytes":
-        if not isinstance(index, slice):
-            raise refusal("the bytes of a traced array cannot be read in Python; use np.frombuffer on them")
-        return Bytes(self.data[index])
-
-
-def tobytes(a: Traced, order: str = "C") -> Bytes:
-    data = view(copy(ravel(a, order)), np.uint8)
-    data.flags.writeable = False
-    return Bytes(data)
-
-
-def frombuffer(buffer: Any, dtype: Any = float, count: int = -1, offset: int = 0) -> Traced:
-    data = view(ravel(buffer.data if isinstance(buffer, Bytes) else buffer), np.uint8)
-    count, offset = operator.index(count), operator.index(offset)
-    size = np.frombuffer(data.shadow, dtype, count, offset).nbytes
-    return view(data[offset : offset + size], dtype)
-
-
 def full_like(
     a: Any, fill_value: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
 ) -> Traced:
