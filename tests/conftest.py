@@ -12,6 +12,8 @@ import pytest
 
 from bench.programs import built
 
+pytest.register_assert_rewrite("tests.inference.harness")
+
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the long tests, and only those")

@@ -1,6 +1,5 @@
 #include "client/cli/program_file.h"
 
-#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 #include <unistd.h>
@@ -8,19 +7,12 @@
 #include <utility>
 
 #include "client/cli/file.h"
+#include "proto/wire/first_error.h"
 #include "proto/wire/messages.h"
 #include "proto/wire/utf8.h"
 
 namespace bitlathe::cli {
 namespace {
-
-class FirstError : public google::protobuf::io::ErrorCollector {
- public:
-  void AddError(int line, int column, const std::string& message) override {
-    if (text.empty()) text = fmt::format("{}:{}: {}", line + 1, column + 1, message);
-  }
-  std::string text;
-};
 
 StatusOr<v1::Graph> ParseGraph(std::string_view bytes, const std::string& path) {
   v1::Graph graph;
@@ -35,7 +27,7 @@ StatusOr<v1::Graph> ParseGraph(std::string_view bytes, const std::string& path) 
       return InvalidArgument("{}: not a Graph in JSON: {}", path, std::string(status.message()));
     return graph;
   }
-  FirstError error;
+  wire::FirstError error;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.SetRecursionLimit(100);  // As for the other two forms.

@@ -6,6 +6,7 @@
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 
+#include "proto/wire/first_error.h"
 #include "proto/wire/utf8.h"
 
 namespace bitlathe::inference {
@@ -35,17 +36,9 @@ pb::ModelConfig WithoutUnread(pb::ModelConfig config) {
   return config;
 }
 
-class FirstFault : public google::protobuf::io::ErrorCollector {
- public:
-  void AddError(int line, int column, const std::string& message) override {
-    if (text.empty()) text = fmt::format("{}:{}: {}", line + 1, column + 1, message);
-  }
-  std::string text;
-};
-
 // The text with nothing between the braces of Unread fields, and every other token in its place.
 // Protobuf's own skipping of unknown fields fails on commas and lists, which Triton's configs are full of.
-std::string EmptyUnread(const std::string& text, FirstFault& fault) {
+std::string EmptyUnread(const std::string& text, wire::FirstError& fault) {
   google::protobuf::io::ArrayInputStream bytes(text.data(), static_cast<int>(text.size()));
   Tokenizer tokens(&bytes, &fault);
   tokens.set_comment_style(Tokenizer::SH_COMMENT_STYLE);
@@ -98,7 +91,7 @@ Status ParseJson(const std::string& text, google::protobuf::Message* message) {
 StatusOr<pb::ModelConfig> ParseTextConfig(std::string_view bytes, const std::string& label) {
   BITLATHE_TRY(CheckSize(bytes, label));
   BITLATHE_ASSIGN(const std::string text, wire::Utf8Text(bytes, label));
-  FirstFault fault;
+  wire::FirstError fault;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&fault);
   pb::ModelConfig config;

@@ -4,6 +4,7 @@
 
 #include <random>
 #include <string>
+#include <vector>
 
 #include "bitlathe/v1/service.pb.h"
 
@@ -47,10 +48,11 @@ TEST(Parcel, IsReadWhereverItsPiecesAreCut) {
 }
 
 TEST(Parcel, AsksForItsParsedSizeFirst) {
+  const std::vector<int64_t> extents(100);
   v1::ExecuteRequest request;
   for (int i = 0; i < 1000; ++i) {
     request.mutable_program()->mutable_graph()->add_nodes()->mutable_constant();
-    request.add_inputs()->mutable_layout()->mutable_shape()->Resize(100, 0);
+    request.add_inputs()->mutable_layout()->mutable_shape()->Add(extents.begin(), extents.end());
   }
   const Bytes bytes(request.SerializeAsString());
   int64_t asked = 0;
@@ -76,7 +78,6 @@ TEST(Parcel, ATensorPassesThroughWithoutACopy) {
 }
 
 TEST(Parcel, ReadsDamagedMessagesAsProtobufDoesOrRefusesThem) {
-  const google::protobuf::LogSilencer silence;
   const std::string original = Example().SerializeAsString();
   std::mt19937 random(1);
   int accepted = 0;

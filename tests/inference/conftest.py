@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.inference.harness")
-
-from tests.inference.harness import serving  # noqa: E402
+from tests.inference.harness import serving
 
 
 @pytest.fixture(scope="module")
