@@ -116,7 +116,7 @@ def test_a_callers_id_is_used_if_it_is_fit(given, is_kept):
 
 
 def test_the_libraries_log_in_the_same_form(authority):
-    with Process("--log-format", "json", *authority.server.flags) as server:
+    with Process("--log-format", "json", "--log-level", "debug", *authority.server.flags) as server:
         outcome(server.address)
         server.wait_for("gRPC: .*andshake.*\n")
         assert all(json.loads(line)["level"] for line in server.log.splitlines())
