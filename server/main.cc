@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "proto/wire/process_tuning.h"
 #include "runtime/guarded.h"
@@ -19,6 +20,13 @@ void RaiseDescriptorLimit() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Once its quota has been full, a current gRPC refuses every connection and call for many seconds, so one
+// huge message would shut all clients out. Pressure never reaches these values. The quota still resets calls.
+void KeepServingAfterMemoryPressure() {
+  setenv("GRPC_EXPERIMENTAL_TARGET_MEMORY_PRESSURE", "2", /*overwrite=*/0);
+  setenv("GRPC_EXPERIMENTAL_MEMORY_PRESSURE_THRESHOLD", "3", /*overwrite=*/0);
 }
 
 Status ServeUntilSignalled(const ServerOptions& options) {
@@ -51,6 +59,7 @@ int Main(int argc, char** argv) {
   const auto& flags = std::get<Flags>(parsed);
   StartLogging(flags.log);
   TuneProcessForGrpc();
+  KeepServingAfterMemoryPressure();
   // Each arena keeps its free memory, and by default there are eight for each core of the host.
   mallopt(M_ARENA_MAX, std::max(flags.server.engine.native.threads, 2));
   RaiseDescriptorLimit();

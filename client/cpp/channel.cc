@@ -68,6 +68,13 @@ const char* AdviceOn(const std::string& failure, bool has_tls) {
   return "; the server may want a client certificate, signed by a CA that it trusts";
 }
 
+// gRPC resets a stream or a connection in these ways when the server's buffers are full.
+bool WasShed(const grpc::Status& status) {
+  const std::string& message = status.error_message();
+  return (status.error_code() == grpc::RESOURCE_EXHAUSTED && absl::StrContains(message, "RST_STREAM")) ||
+         absl::StrContains(message, "Buffers full");
+}
+
 class FailedCall : public StreamingCall {
  public:
   explicit FailedCall(Status status) : status_(std::move(status)) {}
@@ -237,13 +244,15 @@ Status Channel::Explained(const grpc::Status& status, const grpc::ClientContext&
   const auto& trailers = context.GetServerTrailingMetadata();
   const auto id = status.ok() ? trailers.end() : trailers.find(wire::kRequestIdKey);
   const bool is_from_server = status.ok() || id != trailers.end();
-  if (is_from_server) has_answered_ = true;
+  const bool was_shed = !is_from_server && WasShed(status);
+  if (is_from_server || was_shed) has_answered_ = true;
 
   std::string message = status.error_message();
-  // gRPC resets a stream in this way when the server's buffers are full.
-  const bool was_shed =
-      status.error_code() == grpc::RESOURCE_EXHAUSTED && absl::StrContains(message, "RST_STREAM");
-  switch (was_shed && !is_from_server ? grpc::UNAVAILABLE : status.error_code()) {
+  if (was_shed) {
+    return absl::UnavailableError(fmt::format(
+        "the server at {} had no room to receive the call (--max-receiving-bytes): {}", address_, message));
+  }
+  switch (status.error_code()) {
     case grpc::INTERNAL:
     case grpc::UNKNOWN:
       if (is_from_server) {

@@ -15,7 +15,11 @@ CUTS = [
     (code, "cut off")
     for code in (StatusCode.UNAVAILABLE, StatusCode.INTERNAL, StatusCode.UNKNOWN, StatusCode.CANCELLED)
 ]
-CUTS.append((StatusCode.RESOURCE_EXHAUSTED, "Received RST_STREAM with error code 11"))
+SHEDS = [
+    (StatusCode.RESOURCE_EXHAUSTED, "Received RST_STREAM with error code 11"),
+    (StatusCode.UNAVAILABLE, "GOAWAY received; Error code: 11; Debug Text: Buffers full"),
+]
+CUTS += SHEDS
 OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
 
 
@@ -121,6 +125,18 @@ def test_retries_are_bounded(between, command):
     assert between.attempts == 6
     command("run increment.py x=1 --retries 99 --timeout 0.5", status=1)
     assert between.attempts <= 6 + 5  # No more pauses than that fit.
+
+
+@pytest.mark.parametrize("shed", SHEDS)
+def test_a_call_that_grpc_had_no_room_for_names_the_flag(between, command, shed):
+    between.faults += [shed] * 7
+    error = command("run increment.py x=1 --retries 5", status=1).stderr
+    assert "--max-receiving-bytes" in error and "TLS" not in error and between.attempts == 6
+    with (
+        bl.connect(between.address, retries=0, connect_timeout=300) as client,
+        pytest.raises(bl.UnavailableError, match="--max-receiving-bytes"),
+    ):
+        client.jit(lambda x: x + 1)(np.arange(2))
 
 
 def test_other_failures_are_not_repeated(between, command, client):

@@ -27,13 +27,16 @@ def error_for(code: int, message: str) -> errors.Error:
 
 def translate(error: grpc.RpcError) -> errors.Error:
     code, message = error.code(), error.details() or error.code().name
-    # gRPC resets a stream in this way when the server's buffers are full.
-    was_shed = code == StatusCode.RESOURCE_EXHAUSTED and "RST_STREAM" in message
+    # gRPC resets a stream or a connection in these ways when the server's buffers are full.
+    was_shed = (
+        code == StatusCode.RESOURCE_EXHAUSTED and "RST_STREAM" in message
+    ) or "Buffers full" in message
     if was_shed or code in (StatusCode.INTERNAL, StatusCode.UNKNOWN):
         # Every failure of the server's own has an id. Without one, a balancer has cut the call off.
         trailers: Any = error.trailing_metadata() or ()
         if not (request_id := dict(trailers).get("x-request-id")):
-            return errors.UnavailableError(message)
+            cause = "the server had no room to receive the call (--max-receiving-bytes): " if was_shed else ""
+            return errors.UnavailableError(cause + message)
         message += f" (request {request_id})"
     return error_for(code.value[0], message)
 
