@@ -59,15 +59,18 @@ StatusOr<Gate::Pass> Admission::AdmitBytes(Gate& gate, int64_t bytes, v1::Report
   return total_.Take(bytes, std::move(pass));
 }
 
+Admission::Planning::Planning(Admission& admission, v1::Report* report)
+    : admission_(admission), report_(report), scope_([this] { return TakeTurnIfLong(); }) {}
+
 // malloc would keep what a long plan has freed, and tensors, which have pages of their own, cannot use it.
-Admission::Turn::~Turn() {
-  if (checks >= kChecksBeforeTrim) malloc_trim(0);
+Admission::Planning::~Planning() {
+  if (checks_ >= kChecksBeforeTrim) malloc_trim(0);
 }
 
-Status Admission::TakeTurnIfLong(Turn& turn) {
-  if (++turn.checks != kChecksBeforeTurn) return OkStatus();
-  BITLATHE_ASSIGN(Gate::Pass pass, TimedEntry(planners_, 1, turn.report));
-  BITLATHE_ASSIGN(turn.pass, total_.Take(bytes_for_each_planner_, std::move(pass)));
+Status Admission::Planning::TakeTurnIfLong() {
+  if (!may_grow_ || ++checks_ != kChecksBeforeTurn) return OkStatus();
+  BITLATHE_ASSIGN(Gate::Pass pass, TimedEntry(admission_.planners_, 1, report_));
+  BITLATHE_ASSIGN(turn_, admission_.total_.Take(admission_.bytes_for_each_planner_, std::move(pass)));
   return OkStatus();
 }
 

@@ -39,12 +39,32 @@ class Admission {
 
   StatusOr<Gate::Pass> AdmitInputs(int64_t bytes, v1::Report* report);
 
-  // Calls `plan`. What that will take is not known beforehand, so it starts at once, and waits for a turn
-  // only when it proves long. Its memory grows with its time, so until then it has little.
+  // This thread's parsing, simplifying or lowering. What that will take is not known beforehand, so it starts
+  // at once, and waits for a turn only when it proves long. Its memory grows with its time, so until then it
+  // has little.
+  class Planning {
+   public:
+    Planning(Admission& admission, v1::Report* report);
+    ~Planning();
+
+    // Keeps any turn that it has, and asks for none. Whoever has the turn may be waiting for a compile
+    // worker, so this must come before taking one.
+    void StopGrowing() { may_grow_ = false; }
+
+   private:
+    Status TakeTurnIfLong();
+
+    Admission& admission_;
+    v1::Report* report_;
+    int checks_ = 0;
+    bool may_grow_ = true;
+    Gate::Pass turn_;
+    CheckpointScope scope_;
+  };
+
   template <typename Work>
   auto Plan(v1::Report* report, const Work& plan) {
-    Turn turn(report);
-    const CheckpointScope scope([&] { return TakeTurnIfLong(turn); });
+    Planning planning(*this, report);
     return plan();
   }
 
@@ -58,16 +78,6 @@ class Admission {
   int64_t in_flight_bytes() const { return inputs_.used() + results_.used(); }
 
  private:
-  struct Turn {
-    explicit Turn(v1::Report* report) : report(report) {}
-    ~Turn();
-
-    v1::Report* report;
-    int checks = 0;
-    Gate::Pass pass;
-  };
-
-  Status TakeTurnIfLong(Turn& turn);
   StatusOr<Gate::Pass> AdmitBytes(Gate& gate, int64_t bytes, v1::Report* report);
 
   const int64_t bytes_for_each_planner_;

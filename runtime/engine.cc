@@ -217,7 +217,8 @@ Status Engine::Compute(const Call& call, const Executable* code, std::span<const
 StatusOr<std::string> Engine::Explain(Call& call, v1::Stage stage) {
   return Guarded([&] {
     SortArguments(call);
-    return admission_.Plan(&call.report, [&] { return ExplainStage(call, stage, *native_); });
+    Admission::Planning planning(admission_, &call.report);
+    return ExplainStage(call, stage, planning, *native_);
   });
 }
 

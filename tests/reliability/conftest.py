@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import os
 import re
 from pathlib import Path
@@ -28,14 +29,19 @@ def memory_group(limit):
 
 
 @pytest.fixture(scope="module", params=["flag", pytest.param("cgroup", marks=pytest.mark.long)])
-def capped_server(request):
-    """A server with the default limits for MEMORY_CAP. It is told of the cap, or else really held to it."""
-    with contextlib.ExitStack() as stack:
-        if request.param == "flag":
-            server = Server("--memory-bytes", MEMORY_CAP)
-        else:
-            server = Server(launcher=stack.enter_context(memory_group(MEMORY_CAP)))
-        yield stack.enter_context(server)
+def start_capped(request):
+    """Starts servers that have MEMORY_CAP. They are told of the cap, or else really held to it."""
+    if request.param == "flag":
+        yield functools.partial(Server, "--memory-bytes", MEMORY_CAP)
+    else:
+        with memory_group(MEMORY_CAP) as launcher:
+            yield functools.partial(Server, launcher=launcher)
+
+
+@pytest.fixture(scope="module")
+def capped_server(start_capped):
+    with start_capped() as server:
+        yield server
 
 
 @pytest.fixture

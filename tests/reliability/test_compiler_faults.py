@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -54,8 +54,8 @@ def test_a_compiler_that_dies(death):
         check_that_the_failure_is_contained(server, "(x >> 2) + 7", f"on signal {death:d}", "INTERNAL")
 
 
-def test_a_compiler_that_hangs():
-    with Server("--max-compile-seconds", 5) as server:
+def test_a_compiler_that_hangs(start_capped):
+    with start_capped("--max-compile-seconds", 5) as server:
         worker = stop_the_worker(server)
         assert engine_of(check(server, "(x >> 2) + 7", LARGE)) == "ENGINE_KIND_INTERPRETER"
         assert worker not in workers(server)
@@ -75,14 +75,29 @@ def test_a_deadline_ends_a_hung_compile_and_is_not_held_against_the_kernel():
 
 
 @pytest.mark.measures_memory
-def test_a_compiler_that_runs_out_of_memory():
-    with Server("--max-compile-bytes", 0) as server:
+def test_a_compiler_that_runs_out_of_memory(start_capped):
+    with start_capped("--max-compile-bytes", 0) as server:
         assert engine_of(check(server, LONG, LARGE[:MIB])) == "ENGINE_KIND_INTERPRETER"
         assert "--max-compile-bytes" in server.log.read_text()
         with refused("RESOURCE_EXHAUSTED", "--max-compile-bytes"):
             server.Explain(
                 program=function(f"f(x): return {LONG}"), inputs=inline(x=LARGE[:MIB]), stage="STAGE_ASM"
             )
+
+
+def test_explanations_that_wait_for_one_compiler_do_not_wait_for_each_other():
+    def explain(expression):
+        program, inputs = function(f"f(x): return {expression}"), inline(x=LARGE[:1000])
+        return server.Explain(program=program, inputs=inputs, stage="STAGE_ASM", timeout=300).text
+
+    with Server("--max-compilers", 1, "--max-queue-seconds", 3600) as server, ThreadPoolExecutor() as pool:
+        worker = stop_the_worker(server)
+        answers = [pool.submit(explain, f"x + {constant}") for constant in (1, 2)]
+        wait_until(lambda: has_been_asked(worker))
+        # Long enough for each to be taken for a long plan, and so to queue for the only turn.
+        assert not wait(answers, timeout=2).done
+        os.kill(worker, signal.SIGCONT)
+        assert all("ret" in answer.result() for answer in answers)
 
 
 def test_a_worker_that_dies_while_idle_costs_nothing():
