@@ -69,7 +69,7 @@ void LimitFlags::Follow(CLI::Option* option, int64_t& value, const Share& share)
 void LimitFlags::AddLoadLimits() {
   group_ = "Limits on all requests together";
   Admission::Limits& admission = options_.engine.admission;
-  AddSize("--memory-bytes", options_.memory_bytes, "All that it may use; other limits are shares of it");
+  AddSize("--memory-bytes", options_.memory_bytes, "What the other limits are shares of");
   Follow(AddCount("--max-calls", options_.calls.max_calls, "Calls and streams that are open"),
          options_.calls.max_calls, {100, options_.calls.max_calls, kBytesForEachCall});
   Follow(

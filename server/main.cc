@@ -29,6 +29,19 @@ void KeepServingAfterMemoryPressure() {
   setenv("GRPC_EXPERIMENTAL_MEMORY_PRESSURE_THRESHOLD", "3", /*overwrite=*/0);
 }
 
+// Such a share would fill the total before it refused anything, and leave the server busy for all.
+void WarnOfLimitsPastTheTotal(const ServerOptions& options) {
+  const Admission::Limits& admission = options.engine.admission;
+  const auto check = [&](const char* flag, int64_t bytes) {
+    if (bytes <= admission.max_total_bytes) return;
+    spdlog::warn("{} is past the {} MiB for requests and what is kept: lower it, or raise --memory-bytes",
+                 flag, admission.max_total_bytes >> 20);
+  };
+  check("--max-in-flight-bytes", admission.max_in_flight_bytes);
+  check("--max-resident-bytes", options.residents.max_bytes);
+  check("--max-held-program-bytes", options.engine.max_held_program_bytes);
+}
+
 Status ServeUntilSignalled(const ServerOptions& options) {
   // Blocked before there are threads, so that they all inherit the mask and only sigwait sees these.
   sigset_t stops;
@@ -43,6 +56,7 @@ Status ServeUntilSignalled(const ServerOptions& options) {
   BITLATHE_ASSIGN(const std::unique_ptr<Server> server, Server::Start(options));
   spdlog::info("limits are set for {} threads and {} MiB", options.engine.native.threads,
                options.memory_bytes >> 20);
+  WarnOfLimitsPastTheTotal(options);
   if (!options.metrics_listen.empty())
     spdlog::info("metrics on http://{}/metrics", server->metrics_address());
   for (const std::string& address : server->addresses()) spdlog::info("listening on {}", address);

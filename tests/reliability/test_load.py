@@ -104,7 +104,7 @@ def test_sigterm_ends_work_that_outlasts_the_drain():
         assert call.code() != grpc.StatusCode.OK
 
 
-def test_the_time_limit_spares_a_stream_between_requests():
+def test_the_time_limit_spares_a_stream_between_requests(start_capped):
     small = {"request": {"program": INCREMENT, "inputs": inline(x=random_bytes(9))}}
     others_have_expired = threading.Event()
 
@@ -113,7 +113,7 @@ def test_the_time_limit_spares_a_stream_between_requests():
         others_have_expired.wait()
         yield small
 
-    with Server(*ANY_WORK, "--max-request-seconds", 2) as server:
+    with start_capped(*ANY_WORK, "--max-request-seconds", 2) as server:
         patient = server.ExecuteStream(requests())
         assert next(patient).HasField("response")
         with stalled_upload(server, 8 * MIB) as sender:
@@ -130,9 +130,9 @@ def test_the_time_limit_spares_a_stream_between_requests():
         assert next(patient).HasField("response")
 
 
-def test_large_requests_queue_and_small_ones_pass_them():
+def test_large_requests_queue_and_small_ones_pass_them(start_capped):
     x = random_bytes(8 * MIB)
-    with Server(*SMALL_BUDGET, "--max-queued-requests", 2) as server, ThreadPoolExecutor() as pool:
+    with start_capped(*SMALL_BUDGET, "--max-queued-requests", 2) as server, ThreadPoolExecutor() as pool:
         with stalled_upload(server, 12 * MIB):
             wait_until(lambda: not is_idle(server))
             queued = [pool.submit(check, server, "x + 1", x) for _ in range(2)]
@@ -145,13 +145,13 @@ def test_large_requests_queue_and_small_ones_pass_them():
         wait_until(lambda: is_idle(server))
 
 
-def test_a_wait_ends_with_its_time_or_its_caller():
+def test_a_wait_ends_with_its_time_or_its_caller(start_capped):
     x = random_bytes(8 * MIB)
-    with Server(*SMALL_BUDGET, "--max-queue-seconds", 0.2) as server, stalled_upload(server, 12 * MIB):
+    with start_capped(*SMALL_BUDGET, "--max-queue-seconds", 0.2) as server, stalled_upload(server, 12 * MIB):
         wait_until(lambda: not is_idle(server))
         with refused("RESOURCE_EXHAUSTED", "--max-queue-seconds"):
             check(server, "x + 1", x)
-    with Server(*SMALL_BUDGET, "--max-queue-seconds", 3600) as server, stalled_upload(server, 12 * MIB):
+    with start_capped(*SMALL_BUDGET, "--max-queue-seconds", 3600) as server, stalled_upload(server, 12 * MIB):
         wait_until(lambda: not is_idle(server))
         call = server.ExecuteStream(chunked(x))
         wait_until(lambda: server.GetStats().queued_requests == 1)
@@ -159,7 +159,7 @@ def test_a_wait_ends_with_its_time_or_its_caller():
         wait_until(lambda: server.GetStats().queued_requests == 0)
 
 
-def test_probes_are_answered_when_calls_are_not():
+def test_probes_are_answered_when_calls_are_not(start_capped):
     def is_full():
         try:
             server.Ping()
@@ -167,7 +167,7 @@ def test_probes_are_answered_when_calls_are_not():
             return error.details() == "the server is busy: 4 calls are open (--max-calls)"
         return False
 
-    with Server("--max-calls", 4) as server:
+    with start_capped("--max-calls", 4) as server:
         server.Ping()
         with contextlib.ExitStack() as calls:
             # A call that has just been answered may still count, and so take the place of one of these.

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from bench.programs import built
+from tests.inference import harness as inference
 from tests.reliability.harness import (
     INCREMENT,
     INTERPRETER,
@@ -62,6 +63,12 @@ def test_the_limits_follow_the_cap(capped):
     assert "and 1024 MiB" in capped.log.read_text()
 
 
+def test_a_limit_that_the_total_would_undercut_is_pointed_out(start_capped):
+    with start_capped("--max-resident-bytes", "900MiB", "--max-in-flight-bytes", "700MiB") as server:
+        log = server.log.read_text()
+    assert "--max-resident-bytes is past the 716 MiB" in log and "--max-in-flight-bytes" not in log
+
+
 def test_nesting_and_rank(capped):
     with refused("INVALID_ARGUMENT", "100"):
         capped.Execute(program=body(f"return {'(' * 9999}x{')' * 9999}"), inputs=inline(x=X))
@@ -111,6 +118,16 @@ def test_resident_and_shared_bytes(capped):
         capped.DropTensor(id=resident_id)
     with memfd(300 * MIB) as file:
         assert "--max-shared-bytes" in capped.attach(file)[1].error.message
+
+
+def test_uploaded_models(capped):
+    small = {f"{version}/model.py": b"def f(x): return x" for version in range(1025)}
+    large = {f"{version}/model.py": b"def f(x): return x".ljust(5 * MIB) for version in range(4)}
+    with inference.Client(capped) as client:
+        for files, flag in [(small, "--max-uploaded-files"), (large, "--max-uploaded-bytes")]:
+            with inference.refused("RESOURCE_EXHAUSTED", flag):
+                client.load_model("m", files={f"file:{name}": data for name, data in files.items()})
+        assert client.index() == []
 
 
 def test_what_is_within_each_limit_but_not_within_all_together(capped):
