@@ -44,6 +44,7 @@ class Execution {
   // `program` is the one to run if the request names none, and becomes the one that it names.
   Status Run(const wire::Payloads& payloads, std::shared_ptr<const RegisteredProgram>& program) {
     call_.program = std::exchange(program, nullptr);
+    // An unknown field may name another program, so the last one is forgotten first.
     BITLATHE_TRY(CheckFieldsAreKnown(request_));
     BITLATHE_TRY(FindProgram(engine_, request_, call_));
     program = call_.program;
@@ -133,6 +134,7 @@ class Execution {
 
 Status RegisterProgram(const Caller& caller, const Parcel<v1::RegisterProgramRequest>& request,
                        Parcel<v1::RegisterProgramResponse>& response) {
+  BITLATHE_TRY(CheckFieldsAreKnown(request.message));
   Engine& engine = caller.resources.engine;
   Call call{.options = request.message.options(), .is_dry_run = true};
   BITLATHE_TRY(engine.Register(request.message.program(), call));
@@ -173,6 +175,7 @@ Status ExecuteStream(const Caller& caller, wire::Stream& stream) {
     // A request can be refused while its chunks are still on their way.
     if (has_refused && request.message.has_chunk()) continue;
     if (!request.message.has_request()) return InvalidArgument("expected a `request`");
+    BITLATHE_TRY(CheckFieldsAreKnown(request.message));
 
     caller.record.StartRequest();
     Execution execution(caller, request.message.request(), &stream);
@@ -193,6 +196,7 @@ Status ExecuteStream(const Caller& caller, wire::Stream& stream) {
 
 Status Explain(const Caller& caller, const Parcel<v1::ExplainRequest>& request,
                Parcel<v1::ExplainResponse>& response) {
+  BITLATHE_TRY(CheckFieldsAreKnown(request.message));
   Engine& engine = caller.resources.engine;
   Call call{.options = request.message.options()};
   BITLATHE_TRY(FindProgram(engine, request.message, call));

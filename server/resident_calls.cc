@@ -86,6 +86,7 @@ Status GetTensor(const Caller& caller, wire::Stream& stream) {
 
 Status DescribeTensor(const Caller& caller, const Parcel<v1::DescribeTensorRequest>& request,
                       Parcel<v1::ResidentTensor>& response) {
+  BITLATHE_TRY(CheckFieldsAreKnown(request.message));
   BITLATHE_ASSIGN(const std::shared_ptr<Resident> resident,
                   caller.resources.residents.Find(request.message.id()));
   Describe(*resident, &response.message);
@@ -94,6 +95,7 @@ Status DescribeTensor(const Caller& caller, const Parcel<v1::DescribeTensorReque
 
 Status ListTensors(const Caller& caller, const Parcel<v1::ListTensorsRequest>& request,
                    Parcel<v1::ListTensorsResponse>& response) {
+  BITLATHE_TRY(CheckFieldsAreKnown(request.message));
   const int asked = request.message.page_size();
   if (asked < 0) return InvalidArgument("`page_size` is negative");
   const int count = asked == 0 ? kMaxPageSize : std::min(asked, kMaxPageSize);
@@ -108,6 +110,7 @@ Status ListTensors(const Caller& caller, const Parcel<v1::ListTensorsRequest>& r
 
 Status DropTensor(const Caller& caller, const Parcel<v1::DropTensorRequest>& request,
                   Parcel<v1::DropTensorResponse>& /*response*/) {
+  BITLATHE_TRY(CheckFieldsAreKnown(request.message));
   return caller.resources.residents.Drop(request.message.id());
 }
 

@@ -47,6 +47,22 @@ def test_each_message_of_a_request(service, program):
             execute(request.SerializeToString())
 
 
+@pytest.mark.parametrize(
+    "method", ["RegisterProgram", "Explain", "GetTensor", "DescribeTensor", "ListTensors", "DropTensor"]
+)
+def test_other_requests(service, method):
+    with refused("INVALID_ARGUMENT", f"{method}Request has field 255"):
+        list(service.channel.unary_stream(f"/{SERVICE}/{method}")(FIELD_255))
+
+
+def test_a_streams_own_message(service):
+    request = service.message("ExecuteStreamRequest")(request={"program": function("f(): return 1")})
+    with refused("INVALID_ARGUMENT", "ExecuteStreamRequest has field 255"):
+        list(
+            service.channel.unary_stream(f"/{SERVICE}/ExecuteStream")(request.SerializeToString() + FIELD_255)
+        )
+
+
 @pytest.mark.parametrize("position", range(2))
 def test_a_tensor_to_keep(service, position):
     request = service.message("PutTensorRequest")(tensor=tensor(X))
