@@ -67,6 +67,12 @@ else:
             "uint16[3] 0 800 1600");
 }
 
+TEST(ProgramText, ASkippedDriverIsNotTakenForAnEmptyOne) {
+  constexpr std::string_view kFile =
+      "__name__ = '__main__'\nK = 1\nif __name__ == '__main__': K = 2\ndef f(x): return x + K\n";
+  ExpectRefusal(OutcomeOfFile(kFile, OnlyX()), "do not set `__name__`", kFile);
+}
+
 TEST(ProgramText, MessageGivesThePlaceAndQuotesTheLine) {
   EXPECT_EQ(OutcomeOfFile("def g(a):\r\n\té = 1 + a.reshape(2, -1, 2)\r\ndef f(x): return g(x)", OnlyX()),
             "refused: test.py:2:10: cannot reshape uint8[2, 3] to [2, -1, 2]: 3 is not a multiple of 2\n"

@@ -30,8 +30,9 @@ struct ParsedIndex {
 
 Status RefuseMask() {
   return InvalidArgument(
-      "boolean masks are out of scope, unless they are constant and on one axis, or are assigned one value: "
-      "use np.where");
+      "boolean masks are out of scope, except to read by a constant one on one axis, or to assign one value "
+      "by "
+      "one that is the whole index: use np.where");
 }
 
 Status RefuseScalar() {
@@ -236,8 +237,8 @@ StatusOr<Array*> ViewToAssign(Context& context, Array& array, const Value& index
   BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
   if (!parsed.look_ups.empty()) {
     return InvalidArgument(
-        "assignment through an index array, or a mask of a later axis, is not supported: assign to slices, "
-        "or use np.where");
+        "assignment through an index array, or through this mask, is not supported: assign to slices, or use "
+        "np.where");
   }
   return ViewOf(context, array, parsed.view);
 }

@@ -78,7 +78,7 @@ StatusOr<Evaluator::Flow> Evaluator::Execute(const Statement& statement, Scope& 
     case Statement::kFor: return ExecuteFor(statement, scope);
     case Statement::kBreak: return Flow::kBreak;
     case Statement::kContinue: return Flow::kContinue;
-    case Statement::kRaise: return InvalidArgument("the program raises an exception for these inputs");
+    case Statement::kRaise: return InvalidArgument("{}", statement.text);
     case Statement::kAssign: BITLATHE_TRY(ExecuteAssignment(statement, scope)); break;
     case Statement::kAugmented: BITLATHE_TRY(ExecuteAugmented(statement, scope)); break;
     case Statement::kDef: BITLATHE_TRY(Define(statement, scope)); break;

@@ -114,6 +114,8 @@ class StatementParser : public ExpressionParser {
 
   // A script's driver never runs, so it may use all of Python.
   Block SkipBlock() {
+    Block block;
+    Add(block, kRaise, Peek().position).text = "a script's driver cannot run here: do not set `__name__`";
     int depth = 0;
     while (!AtEnd()) {
       const Token::Kind kind = Next().kind;
@@ -121,7 +123,7 @@ class StatementParser : public ExpressionParser {
       const bool ends_line = kind == Token::kNewline || kind == Token::kDedent;
       if (depth == 0 && ends_line && Peek().kind != Token::kIndent) break;
     }
-    return {};
+    return block;
   }
 
   void ParseIf(Statement& statement) {
@@ -162,7 +164,7 @@ class StatementParser : public ExpressionParser {
       Add(block, kAssert, start).expressions = {ParseExpression()};
       if (Accept(",")) ParseExpression();
     } else if (Accept("raise")) {
-      Add(block, kRaise, start);
+      Add(block, kRaise, start).text = "the program raises an exception for these inputs";
       if (!AtEndOfStatement()) ParseExpression();
     } else if (Accept("import")) {
       ParseImports(block, "");
