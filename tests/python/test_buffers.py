@@ -2,6 +2,7 @@
 
 import array
 import ctypes
+import gc
 import mmap
 
 import numpy as np
@@ -141,3 +142,21 @@ def test_the_bytes_of_an_array_cannot_be_compared(client):
 def test_a_buffer_can_be_made_resident(client):
     with client.put(b"\1\2") as resident:
         assert_same(resident.get(), np.uint8([1, 2]))
+
+
+def test_a_map_can_be_closed_after_a_call_or_a_refusal(client):
+    gc.disable()
+    try:
+        with mapped(b"abcd") as memory:
+            assert client.jit(lambda data: data[:2])(memory) == b"ab"
+        with pytest.raises(bl.TraceError, match="cannot read these bytes"), mapped(bytes(LARGE)) as memory:
+            client.jit(lambda data: data[0])(memory)
+    finally:
+        gc.enable()
+
+
+def test_asking_whether_bytes_are_a_file_does_not_read_them(client):
+    def load(source):
+        return np.frombuffer(source.read() if hasattr(source, "read") else source, np.uint8) + 1
+
+    assert_same(client.jit(load)(bytes(LARGE)), np.ones(LARGE, np.uint8))

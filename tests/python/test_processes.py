@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -53,6 +54,28 @@ def test_the_private_server_ends_with_its_process(environment, ending, status):
     address = done.stdout.strip()
     assert done.stderr == ""
     wait_until(lambda: not servers_at(address) and not Path(address.removeprefix("unix:")).parent.exists())
+
+
+def test_closing_during_a_call_does_not_start_the_private_server_again(environment):
+    closing = """
+from concurrent.futures import ThreadPoolExecutor, wait
+input()
+with ThreadPoolExecutor() as pool:
+    call = pool.submit(double, x)
+    wait([call], timeout=1)
+    bitlathe.default_client().close()
+    print(repr(call.exception()), flush=True)
+input()
+"""
+    command, pipe = [sys.executable, "-c", PRELUDE + closing], subprocess.PIPE
+    with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as process:
+        address = process.stdout.readline().strip()
+        [server] = servers_at(address)
+        os.kill(server, signal.SIGSTOP)
+        print(file=process.stdin, flush=True)
+        outcome, left = process.stdout.readline(), servers_at(address)
+        process.communicate("\n")
+    assert (outcome, left) == ("UnavailableError('the client was closed during the call')\n", [])
 
 
 def test_the_private_server_is_started_again(environment):

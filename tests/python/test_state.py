@@ -9,8 +9,10 @@ import io
 import logging
 import operator
 import pathlib
+import struct
 import threading
 import types
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -137,9 +139,73 @@ def test_methods(client):
 
 def test_a_jitted_bound_method_or_callable_object(client):
     c = Plain()
-    for jitted in (client.jit(c.shift), client.jit(c)):
+    for jitted in map(client.jit, (c.shift, c, functools.partial(c.shift))):
         for c.b in (1, 3):
             assert_same(jitted(X), X >> c.b)
+
+
+THROUGH_THE_CLASS = {
+    "type": lambda c: type(c).b,
+    "__class__": lambda c: c.__class__.b,
+    "super": lambda c: c.inherited(),
+    "class method": lambda c: c.shared(),
+}
+
+
+@pytest.mark.parametrize("way", THROUGH_THE_CLASS)
+def test_a_class_attribute_that_changes(client, way):
+    class Base:
+        @classmethod
+        def shared(cls):
+            return cls.b
+
+    class Derived(Base):
+        def inherited(self):
+            return super().b
+
+    (shift, traces), c = counted(client, lambda x, c: x >> THROUGH_THE_CLASS[way](c)), Derived()
+    for Base.b in (1, 3, 1):
+        assert_same(shift(X, c), X >> Base.b)
+    assert len(traces) == 2
+
+
+def test_a_descriptor_that_keeps_the_values(client):
+    class Field:
+        def __init__(self):
+            self.values = weakref.WeakKeyDictionary()
+
+        def __get__(self, instance, owner):
+            return self.values[instance]
+
+        def __set__(self, instance, value):
+            self.values[instance] = value
+
+    shift, c = client.jit(Plain.shift), type("Options", (), {"b": Field()})()
+    for c.b in (1, 3):
+        assert_same(shift(c, X), X >> c.b)
+
+
+def test_classes_and_callables_within_a_class(client):
+    class Options:
+        shift = Plain(b=0)
+
+        class Audio:
+            b = 0
+
+    decode = client.jit(lambda x, options: options.shift(x) + options.Audio.b)
+    for Options.shift.b, Options.Audio.b in [(1, 1), (2, 1), (2, 2)]:
+        assert_same(decode(X, Options), (X >> Options.shift.b) + Options.Audio.b)
+
+
+def test_a_struct_can_read_a_header(client):
+    class Decoder:
+        header = struct.Struct("<H")
+
+    decode, traces = counted(client, lambda data, c: np.frombuffer(data, "u1") + c.header.unpack(data[:2])[0])
+    decoder = Decoder()
+    for _ in range(2):
+        assert_same(decode(b"\2\0\5", decoder), np.uint8([4, 2, 7]))
+    assert len(traces) == 2  # One to learn that the bytes are needed.
 
 
 def test_attributes_that_are_not_read_do_not_count(client):
@@ -184,6 +250,63 @@ def test_state_that_is_out_of_sight(client):
     ours, numpys = np.random.default_rng(0), np.random.default_rng(0)
     for _ in range(2):
         assert_same(noise(X, ours), X + numpys.integers(0, 99, 9))
+
+
+def test_a_module_that_is_a_generator(client):
+    noise = client.jit(lambda x, rng: x + rng.randint(0, 2**62, 9))
+    assert not np.array_equal(noise(X, np.random), noise(X, np.random))
+
+
+@pytest.mark.parametrize("add", [operator.add, operator.iadd])
+def test_an_accumulator_is_refused_rather_than_stale(client, add):
+    def accumulate(x, c):
+        c.total = add(c.total.copy(), x)
+        return c.total
+
+    jitted, c = client.jit(accumulate), Plain(total=np.zeros_like(X))
+    assert_same(jitted(X, c), X)
+    with pytest.raises(bl.TraceError, match="store it outside"):
+        jitted(X, c)
+
+
+CHANGES = {
+    "count": lambda s: operator.setitem(s, "n", s["n"] + 1),
+    "store": lambda s: s.update(last=s["planes"][0]),
+    "pop": lambda s: s["planes"].pop(),
+    "reorder": lambda s: s["planes"].reverse(),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_to_a_given_list_or_dict_is_refused(client, change):
+    with pytest.raises(bl.TraceError, match=r"test_state.py:\d+: the function changes a list or a dict"):
+        client.jit(CHANGES[change])({"n": 0, "planes": [X, X + 1]})
+
+
+def test_an_array_in_a_dict_may_be_changed_in_place(client):
+    def halve(planes):
+        planes["y"] >>= 1
+        planes["y"][1:] += 1
+
+    ours, numpys = {"y": X.copy()}, {"y": X.copy()}
+    client.jit(halve)(ours)
+    halve(numpys)
+    assert_same(ours["y"], numpys["y"])
+
+
+def test_another_threads_use_of_the_object_does_not_count(client):
+    def count():
+        c.calls += 1
+
+    def shift(x, c, n):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(count).result()
+        return c.shift(x)[:n]
+
+    jitted, c = client.jit(shift), Plain(b=1, calls=0)
+    for _ in range(3):
+        assert_same(jitted(X, c, np.int64(2)), X[:2] >> 1)
+    assert c.calls == 2  # One trace to learn that `n` is needed, and one with it.
 
 
 def test_a_change_is_not_made_twice_to_learn_an_inputs_value(client):

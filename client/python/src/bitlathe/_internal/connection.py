@@ -53,7 +53,7 @@ class Connection:
         self._metadata: list[tuple[str, str]] = []  # The stubs hold this very list.
         self._load_token()
         credentials = settings.credentials()
-        self._has_tls, self._has_answered = credentials is not None, False
+        self._has_tls, self._has_answered, self._is_closed = credentials is not None, False, False
         self._channel = _open_channel(self.address, credentials, settings.tls_server_name)
         self._stubs = {method.name: self._stub(method) for method in protocol.SERVICE.methods}
         self.pool = Pool(self._shared_memory_socket if settings.shared_memory else lambda deadline: None)
@@ -141,6 +141,10 @@ class Connection:
             if not deadline.is_near:  # It is a balancer's own.
                 raise
             raise deadline.error(last_failure) from None
+        except (errors.Error, ValueError):  # gRPC raises ValueError on a closed channel.
+            if self._is_closed:
+                raise errors.UnavailableError("the client was closed during the call") from None
+            raise
 
     def _translated(self, attempt: Callable[[], T]) -> T:
         """Tries again if the token is refused and its file now has another."""
@@ -170,5 +174,6 @@ class Connection:
         return self.recovering(lambda misses: self.send(method, request, deadline), deadline)
 
     def close(self) -> None:
+        self._is_closed = True
         self._channel.close()
         self.pool.close()

@@ -3,13 +3,13 @@
 import functools
 import sys
 from collections.abc import Callable
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import cloudpickle
 import numpy as np
 
-from bitlathe._internal import attribute_reads, awaiting, execution, protocol
+from bitlathe._internal import awaiting, execution, protocol
 from bitlathe._internal.arguments import Call, Input
 from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.resident import Resident
@@ -36,7 +36,7 @@ class Jitted(Generic[Result]):
     _engine_name: str | None
     _engine: int
     _traces: TraceCache
-    _owners: list[Any]  # The object whose method the function is, if any, which is as good as an argument.
+    _owners: list[Any]  # A method, partial or callable object, whose state is as good as an argument.
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("call bitlathe.jit(function) or client.jit(function) to make a Jitted")
@@ -49,20 +49,24 @@ class Jitted(Generic[Result]):
         functools.update_wrapper(self, function, updated=())
         self._function, self._client, self._engine_name = function, client, engine
         self._engine = 0 if engine is None else protocol.enumerator("EngineKind", "ENGINE_KIND", engine)
-        self._traces = TraceCache()
-        kind: type = type(function)
-        self._owners = [function] if kind is MethodType or attribute_reads.can_watch(kind) else []
+        self._traces = TraceCache(function)
+        self._owners = [] if type(function) is FunctionType else [function]
         return self
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Result:
         return self._run(args, kwargs, self._client._new_deadline())
 
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], deadline: Deadline) -> Result:
-        result: Result
         if ACTIVE.get() is not None:  # It is a helper of the function that is being traced.
-            result = dispatch.call(self._function, *args, **kwargs)
+            result: Result = dispatch.call(self._function, *args, **kwargs)
             return result
         call = self._call(args, kwargs)
+        try:
+            return self._execute(call, deadline)
+        finally:
+            call.inputs.clear()  # A traceback would keep these views, and so stop an mmap from closing.
+
+    def _execute(self, call: Call, deadline: Deadline) -> Result:
         traced = self._trace(call, deadline)
         _check_writes(traced, call.inputs)
         outputs = execution.execute(self._client._connect(), traced, call.inputs, self._engine, deadline)
@@ -75,7 +79,7 @@ class Jitted(Generic[Result]):
                 return outputs[leaf.position][()] if leaf.is_scalar else outputs[leaf.position]
             return call.originals[leaf.position] if type(leaf) is Argument else leaf
 
-        result = map_result(fill, traced.result)
+        result: Result = map_result(fill, traced.result)
         return result
 
     async def call_async(self, /, *args: Any, **kwargs: Any) -> Result:

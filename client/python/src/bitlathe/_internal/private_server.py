@@ -44,15 +44,19 @@ class PrivateServer:
         self.address = f"unix:{self._socket}"
         self._lock = threading.Lock()
         self._processes: tuple[subprocess.Popen[bytes], subprocess.Popen[bytes]] | None = None
+        self._is_stopped = False
 
     def ensure_running(self) -> None:
         with self._lock:
+            if self._is_stopped:
+                raise UnavailableError("the private server has been stopped")
             if not self._is_listening():
                 self._end_processes()
                 self._start()
 
     def stop(self) -> None:
         with self._lock:
+            self._is_stopped = True
             self._end_processes()
             shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -6,6 +6,7 @@ A plain object is keyed by the attributes that a trace read, so the rest of it c
 import contextlib
 import copyreg
 import enum
+import functools
 import hashlib
 import mmap
 import re
@@ -28,6 +29,7 @@ Reads = tuple[tuple[int, str], ...]
 _EQUAL_WHEN_ALIKE = frozenset({type(None), type(...), bool, int, str})
 _STATELESS = frozenset({object, re.Pattern, np.ufunc, type(threading.Lock()), type(threading.RLock())})
 _READ_EVERYTHING = frozenset({"__dict__", "__getstate__", "__reduce__", "__reduce_ex__"})
+_GENERATOR_MODULES = frozenset({"random", "numpy.random"})
 _ABSENT = object()
 
 
@@ -53,6 +55,8 @@ def fixed_key(value: Any) -> Hashable | None:
         return kind, value
     if kind is float or kind is complex:
         return kind, struct.pack("dd", value.real, value.imag)
+    if kind is struct.Struct:
+        return kind, value.format
     if kind in _STATELESS or (kind is type and value.__module__ in ("builtins", "numpy")):
         return _Same(value)
     return None
@@ -62,8 +66,24 @@ def _digest(data: Any) -> bytes:
     return hashlib.sha256(data).digest()
 
 
-def _is_code(value: Any) -> bool:
-    return hasattr(type(value), "__get__") or callable(value) or type(value) is ModuleType
+def _is_code(value: Any, module: str) -> bool:
+    """Whether a member of a class or module of that name is taken to have no state of its own."""
+    if isinstance(value, type):
+        return value.__module__ != module
+    kind: type = type(value)
+    if attribute_reads.can_watch(kind) or kind in (MethodType, functools.partial):
+        return False
+    return hasattr(kind, "__get__") or callable(value) or kind is ModuleType
+
+
+def _members(holder: Any) -> list[tuple[str, Any]]:
+    return [item for item in list(vars(holder).items()) if not item[0].startswith(("__", "_abc_"))]
+
+
+def _bindings(kind: type) -> Hashable:
+    """Reads through `type(self)`, `cls` or `super()` are not seen, so any rebinding in the class counts."""
+    members = (member for base in kind.__mro__[:-1] for member in _members(base))
+    return tuple((name, fixed_key(item) or _Same(item)) for name, item in members)
 
 
 def _identity(value: Any) -> Hashable:
@@ -75,7 +95,7 @@ def _identity(value: Any) -> Hashable:
 class _Keys:
     def __init__(self) -> None:
         self.objects: list[Any] = []  # The plain ones that have been met.
-        self.is_complete = True  # No state was out of sight, as a file's is.
+        self.opaque: type | None = None  # The class of a value whose state is out of sight, as a file's is.
         self._numbers: dict[int, int] = {}
         self._path: list[int] = []  # The ids of the values that are being keyed.
 
@@ -86,6 +106,7 @@ class _Keys:
         if attribute_reads.can_watch(kind):
             if (number := self._numbers.setdefault(id(value), len(self.objects))) == len(self.objects):
                 self.objects.append(value)
+                return _identity(value), number, _bindings(kind)
             return _identity(value), number
         if id(value) in self._path:
             return "cycle", self._path.index(id(value))
@@ -93,7 +114,7 @@ class _Keys:
         try:
             return self._contents(value)
         except Exception:  # Whatever a class raises when it cannot be pickled.
-            self.is_complete = False
+            self.opaque = kind
             return None
         finally:
             self._path.pop()
@@ -106,9 +127,12 @@ class _Keys:
         shared = next((vars(base)[name] for base in type(value).__mro__ if name in vars(base)), _ABSENT)
         if type(shared) is MemberDescriptorType:
             return self._slot(value, shared)
-        is_method = hasattr(type(shared), "__get__")
+        kind: type = type(shared)
+        is_descriptor = hasattr(kind, "__get__")
         own = own_attributes(value).get(name, _ABSENT)
-        return self.of(own), _Same(shared) if is_method else self.of(shared) if own is _ABSENT else None
+        if is_descriptor and not attribute_reads.can_watch(kind):
+            return self.of(own), _Same(shared)
+        return self.of(own), self.of(shared) if is_descriptor or own is _ABSENT else None
 
     def _each(self, values: Iterable[Any]) -> Hashable:
         return tuple(map(self.of, values))
@@ -131,8 +155,10 @@ class _Keys:
         """What is in a class or a module, if it is the user's."""
         if not attribute_reads.is_users_module(module):
             return None
-        items = [item for item in list(vars(holder).items()) if not item[0].startswith(("__", "_abc_"))]
-        return tuple((name, _Same(item) if _is_code(item) else self.of(item)) for name, item in items)
+        return tuple(
+            (name, _Same(item) if _is_code(item, module) else self.of(item))
+            for name, item in _members(holder)
+        )
 
     def _contents(self, value: Any) -> Hashable:
         kind: Any = type(value)
@@ -141,7 +167,7 @@ class _Keys:
         if kind is dict or kind is MappingProxyType:
             return kind, self._items(value)
         if is_traced(value):  # The function stored it. One that an earlier trace stored cannot be used.
-            return self._contents(value.shadow) if value.storage.has_real_memory else "traced"
+            return self._contents(value.shadow) if value.is_known else "traced"
         if kind is np.ndarray or kind is np.memmap or isinstance(value, np.generic):
             flat = np.ascontiguousarray(value).reshape(-1)
             data = self._each(flat.tolist()) if flat.dtype.hasobject else _digest(flat.view(np.uint8))
@@ -152,6 +178,8 @@ class _Keys:
         if isinstance(value, type):
             return _Same(value), *(self._namespace(base, base.__module__) for base in value.__mro__)
         if isinstance(value, ModuleType):
+            if value.__name__ in _GENERATOR_MODULES:
+                raise TypeError("its state is elsewhere")
             return _Same(value), self._namespace(value, value.__name__)
         if kind is MethodType:
             return _Same(value.__func__), self.of(value.__self__)
@@ -195,7 +223,7 @@ def key(constants: list[Any], reads: Reads) -> Hashable | None:
         if number >= len(keys.objects):
             return None
         parts.append(keys.attribute(number, name))
-    return tuple(parts) if keys.is_complete else None
+    return None if keys.opaque else tuple(parts)
 
 
 class Recording:
@@ -207,6 +235,7 @@ class Recording:
         self._reads: dict[tuple[int, str], None] = {}
         self._numbers: dict[int, int] = {}  # Of the objects that are watched, by id.
         self._watches = contextlib.ExitStack()
+        self._thread = threading.get_ident()
 
     def __enter__(self) -> "Recording":
         with attribute_reads.LOCK:
@@ -224,7 +253,13 @@ class Recording:
     def lasting_key(self) -> Hashable | None:
         """None if the function changed what it read, or may have. Then it has to run at every call."""
         found = tuple(self._parts)
-        return found if self._keys.is_complete and key(self._constants, self.reads) == found else None
+        return found if not self._keys.opaque and key(self._constants, self.reads) == found else None
+
+    def obstacle(self) -> str:
+        """Why there is no lasting key."""
+        if self._keys.opaque:
+            return f"it may have changed an argument's {self._keys.opaque.__name__}"
+        return "it has changed an argument's state"
 
     def _watch_new_objects(self) -> None:
         for value in self._keys.objects[len(self._numbers) :]:
@@ -233,6 +268,8 @@ class Recording:
             self._watches.callback(attribute_reads.unwatch, value, type(value), self._note)
 
     def _note(self, value: Any, name: str) -> None:
+        if threading.get_ident() != self._thread:  # Other callers may be using the same object.
+            return
         if (read := (self._numbers[id(value)], name)) not in self._reads:
             self._reads[read] = None
             self._parts.append(self._keys.attribute(*read))

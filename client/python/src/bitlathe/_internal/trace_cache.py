@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from bitlathe._internal import state
-from bitlathe._internal.errors import TraceError
+from bitlathe._internal.tracing.location import definition, refusal
 from bitlathe._internal.tracing.trace import Trace
 
 _MOST_TRACES = 256
@@ -17,7 +17,8 @@ Entry = Trace | set[int]
 
 
 class TraceCache:
-    def __init__(self) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
         self._entries: collections.OrderedDict[Hashable, Entry] = collections.OrderedDict()
         # Which attributes matter is known only from a trace, so each list that one has given is tried.
         self._ways: tuple[state.Reads, ...] = ()
@@ -36,9 +37,10 @@ class TraceCache:
         if (found := recording.lasting_key()) is not None:
             self._keep((key, recording.reads, found), recording.reads, entry)
         elif not isinstance(entry, Trace):
-            raise TraceError(
-                "the function may have changed an argument's state before it needed an input's value, so it "
-                "cannot be run again with that value; pass a Python number, or make the change outside"
+            raise refusal(
+                "the function needs an input's value, and cannot be run again with it, as "
+                f"{recording.obstacle()}; pass that value as a Python number, or make the change outside",
+                definition(self._function),
             )
         return entry
 

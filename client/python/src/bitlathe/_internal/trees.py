@@ -1,5 +1,6 @@
 """Values nested in tuples, lists and dicts."""
 
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,6 +17,21 @@ def leaves(tree: Any) -> Iterator[Any]:
             yield from leaves(item)
     else:
         yield tree
+
+
+def members(tree: Any) -> list[Any]:
+    """Its containers, keys and leaves, in an order that also tells its structure."""
+    if type(tree) is dict:
+        inner = [member for key, item in tree.items() for member in (key, *members(item))]
+    elif is_sequence(tree):
+        inner = [member for item in tree for member in members(item)]
+    else:
+        return [tree]
+    return [tree, *inner, tree]
+
+
+def are_identical(first: list[Any], second: list[Any]) -> bool:
+    return len(first) == len(second) and all(map(operator.is_, first, second))
 
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:

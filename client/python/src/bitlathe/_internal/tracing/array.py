@@ -38,9 +38,6 @@ class Storage:
     node: Name | None = None  # The value of that array, or None while it is known.
     escaped: bool = False  # Code that is not traced was given the real memory.
 
-    def __post_init__(self) -> None:
-        self.has_real_memory = self.node is None
-
 
 @dataclass(eq=False)
 class Window:
@@ -87,7 +84,7 @@ class Traced(NDArrayOperatorsMixin):
         if self.storage.node is None:
             return graph.constant(self.shadow)
         if self.storage.graph is not graph:
-            raise refusal("this traced array was kept from another trace; return it instead")
+            raise refusal("this traced array was kept from another trace; return it, and store it outside")
         return self._value_at(self.window)
 
     def write(self, value: Name) -> None:

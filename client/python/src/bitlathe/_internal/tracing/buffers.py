@@ -90,8 +90,9 @@ class TracedBuffer:
     def __getattr__(self, name: str) -> Any:
         if name in _DESCRIPTIONS.get(self._kind, ()) and self._is_typed:
             return getattr(self._data, name)
-        if name.startswith("__") and not hasattr(self._kind, name):
-            raise AttributeError(name)
+        may_be_its_own = self._kind.__dictoffset__ and not name.startswith("__")
+        if not (may_be_its_own or hasattr(self._kind, name)):
+            raise AttributeError(f"'{self._kind.__name__}' object has no attribute '{name}'")
         raise self.needs_contents()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:

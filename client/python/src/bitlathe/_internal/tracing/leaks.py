@@ -47,21 +47,21 @@ def own_attributes(value: Any) -> Mapping[str, Any]:
     return attributes
 
 
-def _was_made_known(value: Any) -> bool:
-    return is_traced(value) and value.storage.has_real_memory
+def _is_known_array(value: Any) -> bool:
+    return is_traced(value) and value.is_known
 
 
 def _mend(holder: Any) -> None:
     if type(holder) is CellType:
         with contextlib.suppress(ValueError):  # It is empty.
-            if _was_made_known(holder.cell_contents):
+            if _is_known_array(holder.cell_contents):
                 holder.cell_contents = holder.cell_contents.shadow
     elif isinstance(holder, dict | list):
         for key, value in list(holder.items() if isinstance(holder, dict) else enumerate(holder)):
-            if _was_made_known(value):
+            if _is_known_array(value):
                 holder[key] = value.shadow
     else:
         attributes = vars(holder) if isinstance(holder, type) else own_attributes(holder)
         for name, value in list(attributes.items()):
-            if _was_made_known(value):
+            if _is_known_array(value):
                 (type if isinstance(holder, type) else object).__setattr__(holder, name, value.shadow)

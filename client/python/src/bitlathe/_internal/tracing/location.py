@@ -1,11 +1,14 @@
 """Tells the user's code from NumPy's, Python's and ours, and finds the user's current line."""
 
 import functools
+import inspect
 import linecache
 import os
 import sys
 import sysconfig
+from collections.abc import Callable
 from types import FrameType
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +30,11 @@ def users_line() -> tuple[str, int]:
     while frame and not is_users(frame.f_code.co_filename):
         frame = frame.f_back
     return (frame.f_code.co_filename, frame.f_lineno or 0) if frame else ("", 0)
+
+
+def definition(function: Callable[..., Any]) -> tuple[str, int] | None:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return (code.co_filename, code.co_firstlineno) if code else None
 
 
 def refusal(reason: str, place: tuple[str, int] | None = None) -> TraceError:

@@ -15,7 +15,7 @@ from bitlathe._internal import trees
 from bitlathe._internal.tracing import buffers, dispatch, leaks, stand_ins, views
 from bitlathe._internal.tracing.array import Traced, ValuesNeeded, computed, is_traced, known
 from bitlathe._internal.tracing.graph import ACTIVE, Graph, Name
-from bitlathe._internal.tracing.location import refusal
+from bitlathe._internal.tracing.location import definition, refusal
 
 _PLAIN_VALUES = (type(None), numbers.Number, str, bytes, range, slice, type, enum.Enum, np.dtype, np.generic)
 
@@ -73,11 +73,6 @@ def map_result(function: Callable[[Any], Any], result: Any) -> Any:
     return trees.map_leaves(visit, result)
 
 
-def _definition(function: Callable[..., Any]) -> tuple[str, int] | None:
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    return (code.co_filename, code.co_firstlineno) if code else None
-
-
 def _input_names(function: Callable[..., Any], arguments: Any, count: int) -> list[str]:
     """The parameters' own names where they have them, for explanations and messages."""
     names = [f"input {i}" for i in range(count)]
@@ -113,9 +108,9 @@ class _Tracer:
         if id(value) in returned:
             return returned[id(value)]
         if buffers.is_buffer(value):
-            if isinstance(signal := value.needs_contents(), ValuesNeeded):
-                raise signal
-            raise refusal("cannot return a buffer; return np.frombuffer of it", _definition(self.function))
+            if isinstance(value.needs_contents(), ValuesNeeded):
+                raise value.needs_contents()  # In a local, it would make a cycle that keeps an mmap open.
+            raise refusal("cannot return a buffer; return np.frombuffer of it", definition(self.function))
         if isinstance(value, np.ndarray) or is_traced(value):
             returned[id(value)] = self.output(views.lift(value))
             return returned[id(value)]
@@ -124,7 +119,7 @@ class _Tracer:
         reason = (
             f"cannot return a {type(value).__name__}; return arrays, in tuples, lists, dicts or dataclasses"
         )
-        raise refusal(reason, _definition(self.function))
+        raise refusal(reason, definition(self.function))
 
 
 def _known_input(value: Any, parameter: Parameter) -> Any:
@@ -176,7 +171,8 @@ def _run(
     handles = {i: Traced(x.shadow, x.storage) for i, x in enumerate(inputs) if is_traced(x)}
     before = {i: handle.read() for i, handle in handles.items()}
     seen = list(map(_as_seen, inputs, names, parameters))
-    args, kwargs = trees.map_leaves(lambda v: seen[v.position] if type(v) is Argument else v, arguments)
+    copies = trees.map_leaves(lambda v: seen[v.position] if type(v) is Argument else v, arguments)
+    (args, kwargs), given = copies, trees.members(copies)
     try:
         value = dispatch.call(tracer.function, *args, **kwargs)
     except TypeError as error:  # An operator of a built-in type, as in `buffer in b"abc"`, has no hook.
@@ -185,7 +181,10 @@ def _run(
         signals = [buffer.needs_contents() for buffer in filter(buffers.is_buffer, seen)]
         if needed := {name for s in signals if isinstance(s, ValuesNeeded) for name in s.inputs}:
             raise ValuesNeeded(needed) from None
-        raise refusal(buffers.UNREADABLE, _definition(tracer.function)) from error
+        raise refusal(buffers.UNREADABLE, definition(tracer.function)) from error
+    if not trees.are_identical(given, trees.members(copies)):
+        reason = "the function changes a list or a dict that it was given; change a copy, and return that"
+        raise refusal(reason, definition(tracer.function))
 
     written = {i: tracer.output(handle) for i, handle in handles.items() if handle.read() != before[i]}
     returned = {id(seen[i]): Argument(i) for i in written if inputs[i].window is None}
