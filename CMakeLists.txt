@@ -25,9 +25,12 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+# These three are also linked into the Python extension.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_subdirectory(proto)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
+unset(CMAKE_POSITION_INDEPENDENT_CODE)
 add_subdirectory(server)
 add_subdirectory(client)
 
