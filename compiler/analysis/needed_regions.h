@@ -1,4 +1,8 @@
-// Which part of each node the outputs depend on.
+// Which part of each node the outputs depend on, found in one pass from the outputs to the inputs.
+// For x: uint8[100]:
+//
+//   t = ~x                         needs x[10:21]
+//   return t[10:20] + t[11:21]     needs t[10:21], the least strided box that holds both reads
 #pragma once
 
 #include <optional>

@@ -1,4 +1,9 @@
-// Known bits and ranges of integer and bool nodes.
+// Known bits and ranges of integer and bool nodes, found in one pass from the inputs to the outputs.
+// For x: uint8, with ? for a bit that is not known:
+//
+//   wide = x.astype(np.uint16)     00000000 ????????     0 to 255
+//   high = wide << 2               000000?? ??????00     0 to 1020
+//   high | 1                       000000?? ??????01     1 to 1021
 #pragma once
 
 #include <optional>

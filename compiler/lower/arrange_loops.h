@@ -5,14 +5,24 @@
 
 namespace bitlathe {
 
-// Sorts the loops by stride, reduced ones last, and joins those that are contiguous in every access.
+// Sorts the loops by stride, reduced ones last, and coalesces those that are contiguous in every access.
+//
+//   before   for i < 70, j < 100: out[100*i + j] = ~x[100*i + j]
+//   after    for i < 7000: out[i] = ~x[i]
 void OrderLoops(ExprPool* exprs, Nest* nest);
 
-// Writes out the innermost loop if it is a short group, such as the four pixels in five bytes.
+// Unrolls the innermost loop if it is a short group, such as the four pixels in five bytes.
+//
+//   before   for i < 100, k < 2: out[2*i + k] = x[3*i + k]
+//   after    for i < 100: out[2*i] = x[3*i]; out[2*i + 1] = x[3*i + 1]
 bool UnrollGroup(ExprPool* exprs, Nest* nest);
 
-// Picks the loop whose iterations become lanes. If the nest reads across that loop's grain, the
-// loop that it reads along is written out or tiled, so that whole vectors can be loaded.
+// Picks the loop whose iterations become lanes. If the nest transposes, the loop along which its loads
+// are contiguous is unrolled if short and tiled if long, so that whole vectors can be loaded. A stencil's
+// rows are unrolled and jammed.
+//
+//   before   for i < 2, j < 100: out[100*i + j] = x[2*j + i]
+//   after    for j < 100 (vector): out[j] = x[2*j]; out[100 + j] = x[2*j + 1]
 void ChooseVectorLoop(ExprPool* exprs, Nest* nest);
 
 }  // namespace bitlathe

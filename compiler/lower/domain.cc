@@ -47,6 +47,10 @@ std::optional<bool> Domain::AtLeast(const Affine& value, int64_t bound) {
   const Range range = RangeOf(value);
   if (range.min >= bound) return true;
   if (range.max < bound) return false;
+  return NeedCutAt(value, bound);
+}
+
+std::nullopt_t Domain::NeedCutAt(const Affine& value, int64_t bound) {
   if (HasRunTimeTerm(value)) return Need({Refinement::Kind::kImpossible});
 
   // Along the coarsest loop the answer is one way, then undecided, then the other way. Cut off
@@ -81,12 +85,12 @@ std::optional<Domain::Division> Domain::Divide(const Affine& value, int64_t divi
   for (const auto& [loop, coefficient] : division.remainder.terms()) {
     const int64_t period = divisor / std::gcd(coefficient, divisor);
     const int64_t extent = loops_[loop].extent;
-    if (extent / 2 < period) continue;
+    const bool repeats = extent / 2 >= period;
+    if (!repeats) continue;
     if (extent % period != 0) return Need({Refinement::Kind::kCut, loop, extent - extent % period});
     return Need({Refinement::Kind::kSplit, loop, period});
   }
-  AtLeast(division.remainder, (carried + 1) * divisor);  // Undecided, so it asks for a cut.
-  return std::nullopt;
+  return NeedCutAt(division.remainder, (carried + 1) * divisor);
 }
 
 std::optional<Affine> Domain::Locate(const Affine& position, const Layout& layout) {

@@ -2,6 +2,10 @@
 //
 // Kernels hold no index division and no branch. When an answer varies over the box, the domain
 // says how to refine the box so that it stops varying, and lowering starts again on the pieces.
+//
+//   question        over       refinement
+//   is i >= 30?     i < 100    cut into i < 30, and 30 + i for i < 70
+//   what is i / 4?  i < 100    split into i = 4*g + k, for g < 25 and k < 4; the answer is then g
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -57,6 +61,9 @@ class Domain {
   std::optional<Division> Divide(const Affine& value, int64_t divisor);
   // Where the element at a row-major position of the layout's shape lies.
   std::optional<Affine> Locate(const Affine& position, const Layout& layout);
+
+  // Asks for a cut that brings the box nearer to lying on one side of `bound`. The value lies on both.
+  std::nullopt_t NeedCutAt(const Affine& value, int64_t bound);
 
   // What the last question that went unanswered needs.
   const Refinement& needed() const { return needed_; }

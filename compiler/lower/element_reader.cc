@@ -114,9 +114,8 @@ std::optional<ElementReader::Element> ElementReader::ForwardConcat(const Element
   const int64_t first = piece_at(range.min);
   const int64_t last = piece_at(range.max);
   if (first != last) {
-    domain_.AtLeast(row->remainder,
-                    starts[(first + last + 1) / 2] * inner);  // Undecided, so it asks for a cut.
-    return std::nullopt;
+    const int64_t middle = (first + last + 1) / 2;
+    return domain_.NeedCutAt(row->remainder, starts[middle] * inner);
   }
   const int64_t piece_row = (starts[first + 1] - starts[first]) * inner;
   return Element{node.operands[first], row->quotient * piece_row + row->remainder - starts[first] * inner};
@@ -139,7 +138,8 @@ std::optional<ElementReader::Element> ElementReader::ForwardUpdate(const Element
     const auto [source, step, count] = window.axes[axis];
     distances[axis] = (index->remainder - window.starts[axis]) * (step < 0 ? -1 : 1);
     const Domain::Range range = domain_.RangeOf(distances[axis]);
-    if (range.max < 0 || range.min > (count - 1) * std::abs(step)) return in_base;
+    const bool misses_window = range.max < 0 || range.min > (count - 1) * std::abs(step);
+    if (misses_window) return in_base;
   }
 
   Affine position = 0;
@@ -148,7 +148,11 @@ std::optional<ElementReader::Element> ElementReader::ForwardUpdate(const Element
     const auto [source, step, count] = window.axes[axis];
     const std::optional<Domain::Division> index = domain_.Divide(distances[axis], std::abs(step));
     if (!index) return std::nullopt;
-    for (const Affine& outside : {index->remainder - 1, index->quotient * -1 - 1, index->quotient - count}) {
+    // Each of these is at least 0 where the index is outside the window in that way.
+    const Affine between_steps = index->remainder - 1;
+    const Affine before_start = index->quotient * -1 - 1;
+    const Affine past_end = index->quotient - count;
+    for (const Affine& outside : {between_steps, before_start, past_end}) {
       const std::optional<bool> is_outside = domain_.AtLeast(outside, 0);
       if (!is_outside) return std::nullopt;
       if (*is_outside) return in_base;
@@ -219,7 +223,7 @@ std::optional<ExprId> ElementReader::ComputePart(const Element& element, int cou
   if (!division) return Blocked(element.node);
   const Domain::Range part = domain_.RangeOf(division->remainder);
   if (part.min != part.max) {
-    domain_.AtLeast(division->remainder, (part.min + part.max + 1) / 2);  // Undecided, so it asks for a cut.
+    domain_.NeedCutAt(division->remainder, (part.min + part.max + 1) / 2);
     return Blocked(element.node);
   }
   const std::optional<ExprId> whole = Read(node.operands[0], division->quotient);

@@ -1,7 +1,10 @@
 // Fusion: asks a node for its element at a row-major position, and gets a scalar expression.
 //
 // Positions flow from users to operands, so slices pass through everything, reshapes cost nothing,
-// and only the elements that are needed are ever computed.
+// and only the elements that are needed are ever computed. For x: uint8[100]:
+//
+//   before   element i of (x[::-1] >> 4)[10::2]
+//   after    x[89 - 2*i] >> 4
 #pragma once
 
 #include <optional>

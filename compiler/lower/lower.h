@@ -1,3 +1,11 @@
+// Lowering turns a graph into a plan: buffers, and fused loop nests that fill them. For x: uint8[100]:
+//
+//   before   np.stack([x & 15, x >> 4], axis=1)
+//   after    for i < 100: out[2*i] = x[i] & 15; out[2*i + 1] = x[i] >> 4
+//
+// The passes, in order, are materialize.h, partition.h, arrange_loops.h with merge_siblings.h,
+// extract_kernel.h, share_kernels.h and streaming.h. Their examples index arrays by element in row-major
+// order, though the code's addresses are in bytes.
 #pragma once
 
 #include <span>

@@ -1,4 +1,9 @@
 // The cost model: which values are stored in memory, and not recomputed wherever they are read.
+// For x: uint8[70, 100]:
+//
+//   before   (x - x.min(axis=1, keepdims=True)) >> 1
+//   after    least = x.min(axis=1)           stored: a long reduction has loops of its own
+//            (x - least[:, None]) >> 1       fused into one nest
 #pragma once
 
 #include <string_view>

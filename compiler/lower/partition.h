@@ -1,4 +1,9 @@
 // Divides the computation of one buffer into loop nests that need no division and no branch.
+// For np.concatenate([x, y]), with 100 elements in each:
+//
+//   before   for i < 200: out[i] = x[i] if i < 100 else y[i - 100]
+//   after    for i < 100: out[i] = x[i]
+//            for i < 100: out[100 + i] = y[i]
 #pragma once
 
 #include <vector>

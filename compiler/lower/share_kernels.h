@@ -1,3 +1,7 @@
+// Lets one compile serve kernels that differ only in literals, as the iterations of a program's own loop do.
+//
+//   before   nine kernels: s1[i] = s0[i] ^ 1, s1[i] = s0[i] ^ 2, ..., s1[i] = s0[i] ^ 9
+//   after    one kernel: s1[i] = s0[i] ^ p0, launched with p0 = 1, 2, ..., 9
 #pragma once
 
 #include <span>
@@ -6,8 +10,7 @@
 
 namespace bitlathe {
 
-// Where many kernels of one plan differ only in literals, as the iterations of a program's own loop
-// do, turns those literals into parameters, so that one compile serves them all.
+// Turns the literals that differ into parameters, where a plan has many such variants of one kernel.
 void ShareKernels(std::span<ExtractedKernel> kernels);
 
 }  // namespace bitlathe

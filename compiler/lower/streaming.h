@@ -1,4 +1,10 @@
-// Decides which launches write past the cache.
+// Decides which launches write past the cache, with non-temporal stores. For ~x, with x: uint8[2**25]:
+//
+//   before   run kernel 0
+//   after    run kernel 0, streamed by kernel 1 where aligned
+//
+// Kernel 1 is kernel 0 with such stores. Where they would not be aligned, the launcher has kernel 0 write
+// to a staging area, and streams whole cache lines on from there.
 #pragma once
 
 #include <vector>

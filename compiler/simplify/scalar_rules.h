@@ -1,4 +1,7 @@
-// Matches the tables in rules/ against nodes.
+// Matches the tables in rules/ against nodes. With the rule "shr-shl", for x: uint8:
+//
+//   before   (x >> 2) << 2
+//   after    x & 252
 #pragma once
 
 #include <optional>

@@ -1,3 +1,10 @@
+// The simplifier folds constants, applies identities, composes views and narrows types, until nothing
+// changes. For x: uint8[10]:
+//
+//   before   (x.reshape(2, 5) // 16 % 4)[:, 4]
+//   after    (x[4::5] >> 4) & 3
+//
+// docs/simplifier.md lists the rewrites, and says why they end.
 #pragma once
 
 #include <map>

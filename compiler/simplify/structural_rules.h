@@ -1,4 +1,9 @@
-// Rules that look at shapes, constants or index maps, and so are functions.
+// Rules that look at shapes, constants or index maps, and so are functions. For x: uint8[20]:
+//
+//   rule                 before                             after
+//   view-of-view         x[2:][::2]                         x[2::2]
+//   concat-of-adjacent   np.concatenate([x[:3], x[3:8]])    x[:8]
+//   gather-as-view       x[[4, 9, 14]]                      x[4:15:5]
 #pragma once
 
 #include <optional>

@@ -1,8 +1,11 @@
-// Turns a list of scalar expressions into the lanes of one vector.
+// Turns a list of scalar expressions into the lanes of one vector, as an SLP vectoriser does.
 //
 // Lanes that do the same thing become one instruction on bundles of their operands, down to the
 // loads. So the arms of a stack merge: differing literals become a constant vector, and differing
-// loads one table of offsets.
+// loads one table of offsets. A lane that lacks an operation is given its identity, here `>> 0`:
+//
+//   before   {x[0] & 3, (x[0] >> 2) & 3, x[1] & 3, (x[1] >> 2) & 3}
+//   after    (x[{0, 0, 1, 1}] >> {0, 2, 0, 2}) & {3, 3, 3, 3}
 #pragma once
 
 #include <absl/functional/function_ref.h>

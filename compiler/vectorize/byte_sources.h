@@ -1,5 +1,8 @@
-// Recognises values that are only loaded bytes in new places, such as `low | high << 8`. However
-// such a value is spelled, it is one shuffle.
+// Recognises values that are only loaded bytes in new places. However such a value is spelled, it is one
+// shuffle. For bytes that have been widened to uint32:
+//
+//   before   (x[0] << 16) + (x[1] << 8) | x[2]
+//   after    the bytes {x[2], x[1], x[0], zero}, from the lowest up
 #pragma once
 
 #include <deque>

@@ -1,4 +1,9 @@
 // Combines lanes with each other, for reductions and scans along the vector loop.
+//
+//   function       before         after
+//   CombineLanes   {a, b, c, d}   {(a + c) + (b + d)}
+//   WideningSum    {a, b, c, d}   {a + b, c + d}, in lanes of twice the width
+//   PrefixSum      {a, b, c, d}   {a, a + b, a + b + c, a + b + c + d}
 #pragma once
 
 #include <vector>

@@ -1,4 +1,8 @@
 // Rearranges lanes across several vectors, moving data between sections as little as possible.
+// Interleave, for two planes:
+//
+//   before   {a0, a1, a2, a3}, {b0, b1, b2, b3}
+//   after    {a0, b0, a1, b1}, {a2, b2, a3, b3}
 #pragma once
 
 #include <span>
