@@ -26,6 +26,7 @@ std::optional<Range> Intersect(const Range& a, const Range& b) {
   if (low > high) return std::nullopt;
   const int64_t common = std::gcd(a.step, b.step);
   if ((b.start - a.start) % common != 0) return std::nullopt;
+  // Solves a.start + steps * a.step = b.start modulo b.step, and then moves to the first solution from `low`.
   const int64_t period = b.step / common;
   const __int128 steps =
       __int128{(b.start - a.start) / common} * ModularInverse(a.step / common, period) % period;

@@ -38,7 +38,7 @@ ValueFacts OfConstant(const Tensor& value) {
 
 // Of a sum of between `fewest` and `most` terms. Both counts are below 2^61, so nothing overflows.
 ValueFacts OfSum(DType type, const ValueFacts& term, int64_t fewest, int64_t most) {
-  const Bits low_zeros = term.known_zeros & ~(term.known_zeros + 1);
+  const Bits low_zeros = term.known_zeros & ~(term.known_zeros + 1);  // Trailing zeros survive any sum.
   return Both(type, ValueFacts::WithBits(type, low_zeros, 0),
               ValueFacts::Between(type, std::min(term.min * fewest, term.min * most),
                                   std::max(term.max * fewest, term.max * most)));
@@ -69,9 +69,9 @@ ValueFacts ValueFacts::Between(DType type, __int128 low, __int128 high) {
   const Bits first = static_cast<Bits>(low) & AllOnes(type);
   const Bits last = static_cast<Bits>(high) & AllOnes(type);
   __int128 width = 0;
-  if (__builtin_sub_overflow(high, low, &width) || NumberOf(type, last) - NumberOf(type, first) != width) {
-    return Unknown(type);
-  }
+  if (__builtin_sub_overflow(high, low, &width)) return Unknown(type);
+  const bool wraps_midway = NumberOf(type, last) - NumberOf(type, first) != width;
+  if (wraps_midway) return Unknown(type);
   // The bits above the highest one in which the two ends differ are the same throughout.
   const Bits varying = first == last ? 0 : ~Bits{0} >> std::countl_zero(first ^ last);
   return {~first & ~varying & AllOnes(type), first & ~varying, NumberOf(type, first), NumberOf(type, last)};

@@ -116,7 +116,8 @@ class KernelEmitter {
     if (baked_extent == step) return EmitFrom(loop + 1, pointers);
     Value* extent = arguments_[kernel_.ExtentSlot(loop)];
     Value* last = ir_.CreateSub(extent, ir_.getInt64(step), "last");
-    if (baked_extent.value_or(1) % step == 0) {
+    const bool is_whole_blocks = baked_extent ? *baked_extent % step == 0 : step == 1;
+    if (is_whole_blocks) {
       EmitBlocks(loop, step, ir_.getInt64(0), last, pointers);
       return;
     }
@@ -193,6 +194,7 @@ class KernelEmitter {
         ir_.CreateAlignedStore(values_[store.value], Locate(store.address, pointers), llvm::Align(1));
     if (!kernel_.bypasses_cache) return;
     const int64_t block = program_.step * kernel_.streams[store.address.stream].span;
+    // The output starts on a cache line, and the store is a multiple of `block`, plus its offset, from there.
     inst->setAlignment(llvm::commonAlignment(llvm::Align(kCacheLineBytes), block | store.address.offset));
     inst->setMetadata(llvm::LLVMContext::MD_nontemporal,
                       llvm::MDNode::get(ir_.getContext(), llvm::ConstantAsMetadata::get(ir_.getInt32(1))));
@@ -258,7 +260,8 @@ class KernelEmitter {
     for (size_t i = 0; i < operands.size(); ++i) {
       const Inst& source = program_.insts[inst.operands[i]];
       const bool is_leaf = source.kind == Kind::kConstant || source.kind == Kind::kLoad;
-      if (is_slice || is_leaf || source.dtype == DType::kBool || source.bytes() < kSectionBytes) continue;
+      const bool fills_a_section = source.dtype != DType::kBool && source.bytes() >= kSectionBytes;
+      if (is_slice || is_leaf || !fills_a_section) continue;
       llvm::Type* floats = ops_.VectorType(DType::kFloat32, source.bytes() / 4);  // The fence takes no other.
       operands[i] = ir_.CreateBitCast(
           ir_.CreateArithmeticFence(ir_.CreateBitCast(operands[i], floats), floats), operands[i]->getType());

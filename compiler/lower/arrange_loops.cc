@@ -12,10 +12,12 @@ namespace bitlathe {
 namespace {
 
 constexpr int64_t kLongestGroup = 32;
-// Each iteration of a transposed loop that is written out is one more stream of stores.
+// Each iteration of a transposed loop that is unrolled is one more stream of stores.
 constexpr int64_t kMaxStoreStreams = 16;
 // How much of a row one tile reads.
 constexpr int64_t kTileBytes = 32;
+constexpr int kMaxStoresInATile = kMaxStores / 4;
+// A stencil's rows are jammed if that leaves at most this share of their expressions, and this many.
 constexpr int kStencilRows = 4;
 constexpr double kWorthwhileSharing = 0.7;
 constexpr int kLargestStencil = 400;
@@ -121,14 +123,24 @@ std::optional<Transposition> FindTransposition(const ExprPool& exprs, const Nest
     if (exprs[id].kind != Expr::Kind::kLoad || !exprs[id].operands.empty()) continue;
     for (int loop = 0; loop < innermost; ++loop) {
       const int64_t stride = Stride(exprs[id].address, loop);
-      if (stride == 0 || stride > kTileBytes / 2 || stride >= Stride(exprs[id].address, innermost)) continue;
+      const bool is_finer = stride != 0 && stride < Stride(exprs[id].address, innermost);
+      const bool tile_holds_two = stride <= kTileBytes / 2;
+      if (!is_finer || !tile_holds_two) continue;
       if (!finest || stride < finest->stride) finest = {loop, stride};
     }
   }
   return finest;
 }
 
-void ReadAlongTheGrain(ExprPool* exprs, Nest* nest) {
+// Enough iterations to read kTileBytes, unless the body would grow too large. A power of two, or 0.
+int64_t TileLength(const ExprPool& exprs, const Nest& nest, const Transposition& transposition) {
+  const auto wanted = static_cast<int64_t>(std::bit_ceil<uint64_t>(kTileBytes / transposition.stride));
+  const int64_t affordable = std::min({kMaxStoreStreams, kMaxStoresInATile / std::ssize(nest.stores),
+                                       kMaxBodyExprs / std::ssize(nest.Body(exprs))});
+  return std::bit_floor<uint64_t>(std::min({wanted, affordable, nest.loops[transposition.loop].extent}));
+}
+
+void UnrollOrTileTranspositions(ExprPool* exprs, Nest* nest) {
   int64_t streams = 1;
   while (const std::optional<Transposition> found = FindTransposition(*exprs, *nest)) {
     const int64_t extent = nest->loops[found->loop].extent;
@@ -136,10 +148,7 @@ void ReadAlongTheGrain(ExprPool* exprs, Nest* nest) {
       streams *= extent;
       continue;
     }
-    const int64_t tile = std::bit_floor<uint64_t>(
-        std::min({std::bit_ceil<uint64_t>(kTileBytes / found->stride), uint64_t(kMaxStoreStreams),
-                  uint64_t(extent), uint64_t(kMaxStores / 4 / nest->stores.size()),
-                  uint64_t(kMaxBodyExprs / nest->Body(*exprs).size())}));
+    const int64_t tile = TileLength(*exprs, *nest, *found);
     if (tile < 2) return;
     std::vector<int> order(nest->loops.size());
     std::iota(order.begin(), order.end(), 0);
@@ -156,9 +165,9 @@ void ReadAlongTheGrain(ExprPool* exprs, Nest* nest) {
 // A stencil computes much of one row again for the next. Several rows in one body share that.
 void ShareWorkBetweenRows(ExprPool* exprs, Nest* nest) {
   const int rows = static_cast<int>(nest->loops.size()) - 2;
-  if (nest->tiled_loop || rows < 0 || nest->loops[rows].extent < kStencilRows ||
-      nest->stores.size() > kStencilRows)
-    return;
+  const bool has_enough_rows = rows >= 0 && nest->loops[rows].extent >= kStencilRows;
+  const bool is_already_wide = nest->tiled_loop || nest->stores.size() > kStencilRows;
+  if (!has_enough_rows || is_already_wide) return;
   absl::flat_hash_set<std::pair<int64_t, Affine>> loads;
   for (ExprId id : nest->Body(*exprs)) {
     if ((*exprs)[id].kind == Expr::Kind::kLoad) loads.emplace((*exprs)[id].immediate, (*exprs)[id].address);
@@ -172,7 +181,8 @@ void ShareWorkBetweenRows(ExprPool* exprs, Nest* nest) {
   Nest tiled = *nest;
   tiled.Replicate(exprs, rows, kStencilRows);
   const auto size = [&](const Nest& of) { return static_cast<double>(of.Body(*exprs).size()); };
-  if (size(tiled) > kStencilRows * size(*nest) * kWorthwhileSharing || size(tiled) > kLargestStencil) return;
+  const double unshared_size = kStencilRows * size(*nest);
+  if (size(tiled) > unshared_size * kWorthwhileSharing || size(tiled) > kLargestStencil) return;
   tiled.tiled_loop = rows;
   tiled.tile = kStencilRows;
   *nest = std::move(tiled);
@@ -184,9 +194,10 @@ bool VectorizesReducedLoop(const ExprPool& exprs, const Nest& nest) {
   const int64_t size = ByteSize(place.dtype);
   if (!nest.IsOrdered(exprs)) return AdjacentPlaces(exprs, nest, kWideGroup * size) < kWideGroup;
   // An integer scan may be regrouped into a prefix sum within the vector.
-  return nest.stores.size() == 1 && IsInteger(place.dtype) &&
-         nest.loops.size() == ParallelLoopCount(nest) + 1 &&
-         place.address.coefficient(ParallelLoopCount(nest)) == size;
+  const int scanned = ParallelLoopCount(nest);
+  const bool is_one_scan = nest.stores.size() == 1 && nest.loops.size() == scanned + 1;
+  const bool stores_densely = place.address.coefficient(scanned) == size;
+  return is_one_scan && stores_densely && IsInteger(place.dtype);
 }
 
 }  // namespace
@@ -209,7 +220,8 @@ bool UnrollGroup(ExprPool* exprs, Nest* nest) {
   const int last = static_cast<int>(nest->loops.size()) - 1;
   if (last < 1) return false;
   if (ReducesAlongMemory(*exprs, *nest)) {
-    return last > parallel && !nest->IsOrdered(*exprs) && nest->loops[last].extent <= kLongestGroup &&
+    const bool leaves_a_reduced_loop = last > parallel;
+    return leaves_a_reduced_loop && !nest->IsOrdered(*exprs) && nest->loops[last].extent <= kLongestGroup &&
            nest->TryUnroll(exprs, last);
   }
   const int loop = parallel - 1;
@@ -223,7 +235,7 @@ bool UnrollGroup(ExprPool* exprs, Nest* nest) {
 
 void ChooseVectorLoop(ExprPool* exprs, Nest* nest) {
   if (IsMap(*nest)) {
-    ReadAlongTheGrain(exprs, nest);
+    UnrollOrTileTranspositions(exprs, nest);
     ShareWorkBetweenRows(exprs, nest);
   }
   if (VectorizesReducedLoop(*exprs, *nest)) {

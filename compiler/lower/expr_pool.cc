@@ -100,8 +100,8 @@ Expr ExprPool::FoldedLoad(Expr load) const {
     index = load.operands.erase(index, index + 2);
   }
   const Buffer& buffer = buffers_[load.immediate];
-  if (buffer.kind != Buffer::Kind::kConstant || !load.address.terms().empty() || !load.operands.empty())
-    return load;
+  const bool has_fixed_address = load.address.terms().empty() && load.operands.empty();
+  if (buffer.kind != Buffer::Kind::kConstant || !has_fixed_address) return load;
   return LiteralExpr(load.dtype, LoadBits(load.dtype, buffer.constant.data() + load.address.constant()));
 }
 

@@ -98,6 +98,7 @@ class Extractor {
     Launch::Stream& sizes = launch_.streams.emplace_back(Launch::Stream{buffer, cluster.start});
     for (int loop = 0; loop < nest_.loops.size(); ++loop) {
       const int64_t stride = access.address.coefficient(loop);
+      // A stride of about the bytes that one iteration touches is the format's; a longer one is a row's.
       const bool is_group =
           loop == nest_.vector_loop && std::abs(stride) <= std::max(kLargestBakedGap, 2 * structure.span);
       structure.baked_strides.push_back(stride == 0 || is_group ? std::optional(stride) : std::nullopt);

@@ -84,7 +84,9 @@ class Partitioner {
       const NodeId obstacle = reader.obstacle();
       const size_t budget = kRefinementsForEachNode + 2 * context_.graph[obstacle].operands.size();
       const bool is_root = transfer_.computes_source && obstacle == transfer_.source;
-      if ((++refinements[obstacle] > budget && !is_root) || !Refine(region, domain.needed())) return obstacle;
+      const bool asks_too_often = ++refinements[obstacle] > budget;
+      if (asks_too_often && !is_root) return obstacle;
+      if (!Refine(region, domain.needed())) return obstacle;
     }
     return std::nullopt;
   }

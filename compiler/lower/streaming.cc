@@ -31,7 +31,8 @@ bool SuitsStreaming(const Kernel& kernel, const Launch& launch) {
   int64_t bytes = 0;
   for (int stream : StoredStreams(kernel)) {
     const int64_t stride = launch.streams[stream].strides[kernel.vector_loop];
-    if (stored[stream] != stride || kernel.streams[stream].span != stride) return false;
+    const bool has_gaps = stored[stream] != stride || kernel.streams[stream].span != stride;
+    if (has_gaps) return false;
     if (stride * launch.extents[kernel.vector_loop] < kShortestStreamedRow) return false;
     bytes += stride;
   }

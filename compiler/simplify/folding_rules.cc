@@ -29,7 +29,8 @@ bool SpreadAlike(const Node& a, const Node& b) {
 
 bool Affordable(Rewriter& rewriter, int64_t result, int64_t stored, int64_t read) {
   int64_t& budget = rewriter.ledger().foldable_elements;
-  if (result > std::clamp(stored, kSmallConstant, kMaxFoldedElements) || result + read > budget) return false;
+  const int64_t largest_result = std::clamp(stored, kSmallConstant, kMaxFoldedElements);
+  if (result > largest_result || result + read > budget) return false;
   budget -= result + read;
   return true;
 }
@@ -48,8 +49,9 @@ NodeId Fold(Rewriter& rewriter, const Node& node) {
 std::optional<NodeId> FoldEmpty(Rewriter& rewriter, NodeId id) {
   const Node& node = rewriter[id];
   if (node.type.element_count() > 0) return std::nullopt;
-  if (node.op == Op::kView && rewriter.SplatValue(id) == 0 && rewriter.source_of(node).shape().empty())
-    return std::nullopt;
+  const bool is_folded_already =
+      node.op == Op::kView && rewriter.SplatValue(id) == 0 && rewriter.source_of(node).shape().empty();
+  if (is_folded_already) return std::nullopt;
   return rewriter.Splat(node.dtype(), 0, node.shape());
 }
 
@@ -119,8 +121,9 @@ std::optional<NodeId> MergeConstantArrays(Rewriter& rewriter, NodeId id) {
 std::optional<NodeId> UniformConstant(Rewriter& rewriter, NodeId id) {
   const Tensor& value = rewriter[id].as<ConstantAttrs>().value;
   const int size = ByteSize(value.dtype());
-  if (std::memcmp(value.data(), value.data() + size, value.type().byte_size() - size) != 0)
-    return std::nullopt;
+  const bool each_equals_the_next =
+      std::memcmp(value.data(), value.data() + size, value.type().byte_size() - size) == 0;
+  if (!each_equals_the_next) return std::nullopt;
   return rewriter.Splat(value.dtype(), value.At(0), value.shape());
 }
 

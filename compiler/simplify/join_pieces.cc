@@ -27,6 +27,7 @@ struct Write {
 // Divides a region until the latest write to each part covers that part.
 class Tiler {
  public:
+  // The budgets keep the tiling's size, and the time to find it, linear in the number of writes.
   explicit Tiler(int64_t writes) : leaves_left_(4 * writes), visits_left_(64 * writes + (1 << 17)) {}
 
   // `writes` has the latest first. Fails if some element is never written, or the tiling is too intricate.
@@ -70,8 +71,9 @@ class Tiler {
     const auto part = [&](int64_t first, int64_t step, int64_t count) {
       return Range::Ascending(whole.start + first * whole.step, step * whole.step, count);
     };
-    if (period > static_cast<int64_t>(writes.size())) period = 1;
-    tiling.interleaved = period > 1 && whole.count % period == 0 && std::ssize(tiling.region) < kMaxRank;
+    if (period > std::ssize(writes)) period = 1;  // Too few writes to give each remainder its own.
+    const bool has_room_for_an_axis = std::ssize(tiling.region) < kMaxRank;
+    tiling.interleaved = period > 1 && whole.count % period == 0 && has_room_for_an_axis;
     std::vector<Range> parts;
     if (tiling.interleaved) {
       for (int64_t first = 0; first < period; ++first)
@@ -128,8 +130,8 @@ class Joiner {
   // A concat with other users stays, or repeated doubling would give exponentially many pieces.
   void AbsorbInnerConcats(NodeId id) {
     for (NodeId piece : graph_[id].operands) {
-      if (uses_[piece] > 1 || graph_[piece].op != Op::kConcat || graph_[piece].attrs != graph_[id].attrs)
-        continue;
+      const bool joins_same_axis = graph_[piece].op == Op::kConcat && graph_[piece].attrs == graph_[id].attrs;
+      if (!joins_same_axis || uses_[piece] > 1) continue;
       absorbed_[piece] = true;
       nested_.insert(id);
     }

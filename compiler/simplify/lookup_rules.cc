@@ -45,8 +45,9 @@ std::optional<Progression> UnwrappedProgression(const Rewriter& rewriter, const 
   if (node.op == Op::kSub) return Progression{a->start - b->start, a->step - b->step};
   const bool shifts = node.op == Op::kShl && b->start >= 0 && b->start < BitWidth(node.dtype());
   const __int128 factor = shifts ? __int128{1} << b->start : b->start;
-  if ((node.op != Op::kMul && !shifts) || b->step != 0 || factor > kMaxFactor || factor < -kMaxFactor)
-    return std::nullopt;
+  const bool scales = (node.op == Op::kMul || shifts) && b->step == 0;
+  const bool may_overflow = factor > kMaxFactor || factor < -kMaxFactor;
+  if (!scales || may_overflow) return std::nullopt;
   return Progression{a->start * factor, a->step * factor};
 }
 

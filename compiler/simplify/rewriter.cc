@@ -140,7 +140,7 @@ const std::vector<int64_t>& Rewriter::PieceOffsets(NodeId concat) {
 void Rewriter::NoteNewNodes() {
   for (auto id = static_cast<NodeId>(notes_.size()); id < graph_.size(); ++id) {
     const Node& node = graph_[id];
-    ledger_->buildable_nodes -= 1 + std::ssize(node.operands) / 4;
+    ledger_->buildable_nodes -= 1 + std::ssize(node.operands) / 4;  // A long concat is as dear as many nodes.
     const bool passes_checks = node.op != Op::kGather && node.dtype() != DType::kBool;
     const bool has_checked_operand =
         std::ranges::any_of(node.operands, [&](NodeId each) { return CarriesCheck(each); });

@@ -99,9 +99,8 @@ class Match {
 
     if (term.IsLiteral()) return rewriter_.SplatValue(id) == term.LiteralValue(types_);
     if (term.IsVariable()) {
-      if (term.kind != Kind::kAnything &&
-          rewriter_.SplatValue(id).has_value() != (term.kind == Kind::kConstant))
-        return false;
+      const Kind found = rewriter_.SplatValue(id) ? Kind::kConstant : Kind::kVarying;
+      if (term.kind != Kind::kAnything && term.kind != found) return false;
       if (bound_[term.number] == kNoNode) bound_[term.number] = id;
       return bound_[term.number] == id;
     }

@@ -79,8 +79,8 @@ std::optional<View> KnownWindow(const Rewriter& rewriter, const Node& node, cons
     const ValueFacts& start = rewriter.facts()[starts[axis]];
     const __int128 slack = whole[axis] - lengths[axis];
     const __int128 lowest = std::clamp<__int128>(start.min, 0, slack);
-    if (lowest != std::clamp<__int128>(start.max, 0, slack) || rewriter.CarriesCheck(starts[axis]))
-      return std::nullopt;
+    const __int128 highest = std::clamp<__int128>(start.max, 0, slack);
+    if (lowest != highest || rewriter.CarriesCheck(starts[axis])) return std::nullopt;
     window.starts[axis] = static_cast<int64_t>(lowest);
   }
   return window;

@@ -71,7 +71,8 @@ class BlockVectorizer {
 
     const int64_t group = std::ssize(values) * size;
     const bool is_dense = builder_.StrideOf(stream) == group && kernel_.streams[stream].span == group;
-    if (order_ == LaneOrder::kPlanes && is_dense && type != DType::kBool && step_ * size >= kSectionBytes) {
+    const bool planes_fill_sections = type != DType::kBool && step_ * size >= kSectionBytes;
+    if (order_ == LaneOrder::kPlanes && is_dense && planes_fill_sections) {
       StoreInterleaved(lanes.begin()->first, values, accumulation);
       return;
     }

@@ -65,7 +65,8 @@ InstId Bundler::BuildNew(const Bundle& bundle) {
   }
   // Repeated lanes are computed once if that takes fewer registers.
   const bool spans_registers = bundle.size() * ByteSize(type) > builder_.target().register_bytes;
-  if (is_splat || (spans_registers && distinct.lanes.size() <= bundle.size() / 2)) {
+  const bool halves = distinct.lanes.size() <= bundle.size() / 2;
+  if (is_splat || (spans_registers && halves)) {
     return builder_.Shuffle(Build(distinct.lanes), std::move(distinct.positions));
   }
 

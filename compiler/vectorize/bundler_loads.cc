@@ -68,8 +68,9 @@ std::optional<InstId> Bundler::TryByteShuffle(const Bundle& bundle) {
 // A small table becomes one byte shuffle for each byte of its entries.
 std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
   const Expr& first = body_[bundle[0].expr];
-  if (first.table_entries == 0 || bundle.size() < kSectionBytes || !builder_.target().has_byte_lookup)
-    return std::nullopt;
+  const bool reads_a_small_table = first.table_entries > 0;
+  const bool fills_a_section = bundle.size() >= kSectionBytes;  // Each index is one byte.
+  if (!reads_a_small_table || !fills_a_section || !builder_.target().has_byte_lookup) return std::nullopt;
   const Expr& scale = body_[first.operands[1]];
   if (scale.kind != Expr::Kind::kLiteral) return std::nullopt;
   if (bundle.size() > builder_.target().register_bytes) {
@@ -118,7 +119,9 @@ InstId Bundler::BuildGather(const Bundle& bundle) {
       fmt::format("s{} is gathered lane by lane: only a table of up to {} entries is a shuffle",
                   first.immediate, kMaxTableEntries));
   // Taking an index out of a vector costs about as much as loading it again.
-  const bool extracts = first.operands.size() == 2 && body_.Height(first.operands[0]) > 2;
+  const bool has_one_index = first.operands.size() == 2;  // And its scale.
+  constexpr int kHeightOfALoadAndOneOp = 2;
+  const bool extracts = has_one_index && body_.Height(first.operands[0]) > kHeightOfALoadAndOneOp;
   const InstId indices = extracts ? Build(OperandsAt(bundle, 0)) : kNoInst;
   std::vector<InstId> elements;
   for (int i = 0; const Lane& lane : bundle) {

@@ -9,6 +9,8 @@ using Kind = Inst::Kind;
 
 constexpr double kLoadCost = 0.7;
 constexpr double kStoreCost = 2;
+// Of an operation that AVX2 lacks, and that LLVM spells as a short sequence.
+constexpr double kEmulatedCost = 6;
 
 class CostModel {
  public:
@@ -41,22 +43,27 @@ class CostModel {
     switch (inst.op) {
       case Op::kShl:
       case Op::kShr: return registers * OfShift(inst);
-      case Op::kMul: return registers * (IsInteger(inst.dtype) && (size == 1 || size == 8) ? 6 : 1);
+      case Op::kMul: {
+        const bool lacks_instruction = IsInteger(inst.dtype) && (size == 1 || size == 8);
+        return registers * (lacks_instruction ? kEmulatedCost : 1);
+      }
       case Op::kCast: return registers * (size == ByteSize(Operand(inst, 0).dtype) ? 1 : 1.5);
       case Op::kPopcount:
       case Op::kLeadingZeros:
       case Op::kTrailingZeros:
-      case Op::kReverseBits: return registers * 6;
+      case Op::kReverseBits: return registers * kEmulatedCost;
       default: return registers;
     }
   }
 
+  // AVX2 shifts no bytes, and shifts 16-bit lanes only all alike. Constant counts that differ are products.
   double OfShift(const Inst& shift) const {
     const int size = ByteSize(shift.dtype);
     if (size >= 4 || target_.has_lane_shifts) return 1;
     const Inst& counts = Operand(shift, 1);
     if (counts.kind != Kind::kConstant) return size == 1 ? 12 : 6;
-    if (std::ranges::count(counts.data, counts.data[0]) == counts.lanes) return size == 1 ? 2 : 1;
+    const bool is_uniform = std::ranges::count(counts.data, counts.data[0]) == counts.lanes;
+    if (is_uniform) return size == 1 ? 2 : 1;
     if (size == 1) return 7;
     return shift.op == Op::kShl ? 1 : 2;
   }
@@ -77,13 +84,15 @@ class CostModel {
           pick % section == lane % section && pick - lane % section == shuffle.data[lane - lane % section];
       alternates &= pick / source_lanes == lane % 2;
     }
-    if (!two_sources && whole_sections && shuffle.lanes < source_lanes &&
-        shuffle.bytes() >= target_.register_bytes)
-      return 0;
-    if (source_lanes == 1) return 1;
+    const bool is_slice = !two_sources && whole_sections && shuffle.lanes < source_lanes;
+    const bool only_picks_registers = is_slice && shuffle.bytes() >= target_.register_bytes;
+    if (only_picks_registers) return 0;
+    if (source_lanes == 1) return 1;  // A broadcast.
     double cost = 1;
-    if (!whole_sections && two_sources && !alternates) cost += 2;
-    if (!whole_sections && !within_sections) cost += ByteSize(shuffle.dtype) >= 4 ? 0.5 : 2;
+    const bool needs_a_blend = !whole_sections && two_sources && !alternates;
+    const bool crosses_sections = !whole_sections && !within_sections;
+    if (needs_a_blend) cost += 2;
+    if (crosses_sections) cost += ByteSize(shuffle.dtype) >= 4 ? 0.5 : 2;
     return cost * Registers(shuffle);
   }
 

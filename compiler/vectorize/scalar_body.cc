@@ -78,8 +78,9 @@ std::optional<ExprId> ScalarBody::PlainLoad(ExprId id) const {
   if (expr.Is(Op::kCast)) {
     id = expr.operands[0];
     const DType from = exprs_[id].dtype;
-    if (!IsUnsigned(from) || !IsInteger(expr.dtype) || ByteSize(expr.dtype) < ByteSize(from))
-      return std::nullopt;
+    const bool zero_extends =
+        IsUnsigned(from) && IsInteger(expr.dtype) && ByteSize(expr.dtype) >= ByteSize(from);
+    if (!zero_extends) return std::nullopt;
   }
   return exprs_[id].kind == Kind::kLoad && !IsGather(id) ? std::optional(id) : std::nullopt;
 }

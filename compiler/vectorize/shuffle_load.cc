@@ -13,6 +13,9 @@ namespace {
 
 using Lanes = std::span<const std::optional<Address>>;
 
+// Each window costs a load, a shuffle and an or. With nearly one for each lane, single loads are cheaper.
+constexpr double kMostWindowsForEachLane = 0.75;
+
 Address Advanced(Address address, int64_t bytes) {
   address.offset += bytes;
   return address;
@@ -84,9 +87,10 @@ class Loader {
     if (!lanes[0] || lanes.size() * size_ < kSectionBytes) return false;
     const int64_t span = builder_.kernel().streams[lanes[0]->stream].span;
     const std::optional<int64_t> stride = builder_.StrideOf(lanes[0]->stream);
-    if (span < kSectionBytes || (stride && *stride < span)) return false;
-    if (!IsProgression(lanes, stride ? 0 : 1, stride.value_or(0))) return false;
-    return ColumnOffset(*lanes[0]) % size_ == 0;
+    const bool records_overlap = stride && *stride < span;
+    if (span < kSectionBytes || records_overlap) return false;
+    const bool one_record_apart = stride ? IsProgression(lanes, 0, *stride) : IsProgression(lanes, 1, 0);
+    return one_record_apart && ColumnOffset(*lanes[0]) % size_ == 0;
   }
 
   // Where an element lies in the section of its record that holds it.
@@ -129,7 +133,10 @@ class Loader {
     if (rounds == 0) return builder_.Constant(result_, std::ssize(lanes), 0);
     if (rounds > 1) {
       if (const std::optional<InstId> permuted = FromTwoRegisters(lanes)) return *permuted;
-      if (rounds * ByteSize(result_) * 4 > section * 3) return LaneByLane(lanes);
+      const size_t lanes_in_a_section = section / ByteSize(result_);
+      const double windows_for_each_lane =
+          static_cast<double>(rounds) / static_cast<double>(lanes_in_a_section);
+      if (windows_for_each_lane > kMostWindowsForEachLane) return LaneByLane(lanes);
     }
     InstId merged = Round(bytes, covers, 0);
     for (size_t round = 1; round < rounds; ++round)
@@ -211,7 +218,8 @@ class Loader {
 
   // Lanes of four bytes and more can be picked from anywhere in a register.
   std::optional<InstId> FromTwoRegisters(Lanes lanes) {
-    if (size_ < 4 || stored_ != result_ || lanes.size() * size_ != register_bytes_) return std::nullopt;
+    const bool fills_a_register = stored_ == result_ && lanes.size() * size_ == register_bytes_;
+    if (size_ < 4 || !fills_a_register) return std::nullopt;
     if (!std::ranges::all_of(lanes, [&](const auto& lane) { return lane && SameRow(*lane, *lanes[0]); })) {
       return std::nullopt;
     }

@@ -51,7 +51,9 @@ VectorProgram Vectorize(const Kernel& kernel, const VectorTarget& target) {
   ScalarBody body(kernel);
   std::vector<Candidate> candidates;
   for (int step = 1; step <= LongestStep(kernel); step *= 2) {
-    if (kernel.bypasses_cache && step < LongestStep(kernel) && !WritesWholeLines(kernel, step)) continue;
+    // Non-temporal stores are quick only in whole cache lines. The longest step is the last resort.
+    const bool streams_part_lines = kernel.bypasses_cache && !WritesWholeLines(kernel, step);
+    if (streams_part_lines && step < LongestStep(kernel)) continue;
     for (LaneOrder order : {LaneOrder::kOutput, LaneOrder::kPlanes}) {
       if (order == LaneOrder::kPlanes && step == 1) continue;
       VectorProgram program = VectorizeBlock(kernel, body, target, step, order);
