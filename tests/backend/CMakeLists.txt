@@ -1,2 +1,4 @@
 bitlathe_add_tests(bitlathe_codegen bitlathe_frontend bitlathe_native bitlathe_random_graphs bitlathe_simplify)
 target_compile_definitions(backend_test PRIVATE BITLATHE_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+target_compile_definitions(backend_test PRIVATE CASES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+target_link_libraries(backend_test PRIVATE bitlathe_text_cases)

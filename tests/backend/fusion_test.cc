@@ -1,4 +1,4 @@
-// What is fused, what is stored, and what `explain` says about it.
+// Plans that are too long to stand in cases/, and the instructions that kernels use.
 #include <gtest/gtest.h>
 
 #include <set>
@@ -31,26 +31,6 @@ class FusionTest : public testing::Test {
   std::unique_ptr<NativeBackend> backend_ = MakeBackend();
   std::unique_ptr<NativeBackend> for_avx2_ = MakeBackend({.cpu = "x86-64-v3"});
 };
-
-TEST_F(FusionTest, CoveringAssignmentsAreOneInterleave) {
-  const Job job =
-      Checked("out = np.empty(2 * len(x), np.uint8)\nout[0::2] = x & 15\nout[1::2] = x >> 4\nreturn out",
-              {{"x", {kUint8, {1000}}}});
-  EXPECT_EQ(job.plan->steps.size(), 1);
-  EXPECT_FALSE(Says(job, "held back"));
-}
-
-TEST_F(FusionTest, OutputsOfOneInputShareAPass) {
-  EXPECT_EQ(Checked("return x[0::3], x[1::3] + 1, x[2::3] ^ 7", {{"x", {kUint8, {3000}}}}).plan->steps.size(),
-            1);
-  EXPECT_EQ(Checked("return x.min(), x.max(), x.sum()", {{"x", {kUint16, {3000}}}}).plan->steps.size(), 1);
-}
-
-TEST_F(FusionTest, AReusedReductionIsStored) {
-  const Job job = Checked("return x - x.min(axis=1, keepdims=True)", {{"x", {kUint8, {70, 100}}}});
-  EXPECT_EQ(CountTemporaries(*job.plan), 1);
-  EXPECT_TRUE(Says(job, "not fused: a long reduction"));
-}
 
 TEST_F(FusionTest, ChainedStencilsStayLinear) {
   const Job job =
@@ -124,12 +104,9 @@ TEST_F(FusionTest, ATransposeIsTiled) {
   EXPECT_FALSE(Says(job, "held back"));
 }
 
-TEST_F(FusionTest, ASmallTableIsAShuffleAndALargeOneSaysSo) {
-  const Job small = Checked("return table[x >> 4]", {{"x", {kUint8, {999}}}, {"table", {kFloat32, {16}}}});
-  EXPECT_TRUE(Uses(small, "vpshufb"));
-  EXPECT_FALSE(Says(small, "held back"));
-  EXPECT_TRUE(Says(Checked("return table[x]", {{"x", {kUint8, {999}}}, {"table", {kFloat32, {256}}}}),
-                   "gathered lane by lane"));
+TEST_F(FusionTest, ASmallTableIsAShuffle) {
+  EXPECT_TRUE(Uses(Checked("return table[x >> 4]", {{"x", {kUint8, {999}}}, {"table", {kFloat32, {16}}}}),
+                   "vpshufb"));
 }
 
 TEST_F(FusionTest, ReassembledBytesNeedNoShift) {
