@@ -51,20 +51,19 @@ DivMod<T> FloorDivMod(T a, T b) {
   return {quotient - whole > T{0.5} ? whole + 1 : whole, remainder};
 }
 
-template <typename T>
+template <std::floating_point T>
 T Minimum(T a, T b) {
-  if constexpr (std::floating_point<T>) {
-    if (std::isnan(b) || (a == b && std::signbit(b))) return b;
-  }
-  return b < a ? b : a;
+  return std::isnan(b) || b < a || (a == b && std::signbit(b)) ? b : a;
 }
 
-template <typename T>
+template <std::floating_point T>
 T Maximum(T a, T b) {
-  if constexpr (std::floating_point<T>) {
-    if (std::isnan(b) || (a == b && !std::signbit(b))) return b;
-  }
-  return b > a ? b : a;
+  return std::isnan(b) || b > a || (a == b && !std::signbit(b)) ? b : a;
+}
+
+template <std::integral T>
+auto Raw(T value) {
+  return static_cast<std::make_unsigned_t<T>>(value);
 }
 
 template <std::integral T>
@@ -123,90 +122,59 @@ ArrayFunction ShiftLoop(Shift /*shift*/) {
   };
 }
 
-ArrayFunction BoolFunction(Op op) {
-  switch (op) {
-    case kNot: return Loop<Bool>([](bool a) { return !a; });
-    case kAnd: return Loop<Bool>([](bool a, bool b) { return a && b; });
-    case kOr: return Loop<Bool>([](bool a, bool b) { return a || b; });
-    case kXor: return Loop<Bool>([](bool a, bool b) { return a != b; });
-    case kSelect: return Select<Bool>;
-    default: BITLATHE_UNREACHABLE();
-  }
-}
+constexpr int kNever = 0;
 
-// Operations that do not care about the sign, so that one loop serves two types.
-template <std::unsigned_integral U>
-ArrayFunction BitFunction(Op op) {
-  switch (op) {
-    case kBitcast: return Loop<U>([](U a) { return a; });
-    case kNot: return Loop<U>([](U a) { return ~a; });
-    case kNeg: return Loop<U>([](U a) { return 0 - a; });
-    case kPopcount: return Loop<U>([](U a) { return std::popcount(a); });
-    case kLeadingZeros: return Loop<U>([](U a) { return std::countl_zero(a); });
-    case kTrailingZeros: return Loop<U>([](U a) { return std::countr_zero(a); });
-    case kReverseBits: return Loop<U>([](U a) { return ReverseBits(a); });
-    case kByteSwap: return Loop<U>([](U a) { return SwapBytes(a); });
-    case kAnd: return Loop<U>([](U a, U b) { return a & b; });
-    case kOr: return Loop<U>([](U a, U b) { return a | b; });
-    case kXor: return Loop<U>([](U a, U b) { return a ^ b; });
-    case kShl: return ShiftLoop<U>([](U a, U b) { return b < kWidth<U> ? a << b : 0; });
-    case kAdd: return Loop<U>([](U a, U b) { return a + b; });
-    case kSub: return Loop<U>([](U a, U b) { return a - b; });
-    case kMul: return Loop<U>([](U a, U b) { return Bits{a} * b; });
-    case kEq: return Loop<U, Bool>([](U a, U b) { return a == b; });
-    case kNe: return Loop<U, Bool>([](U a, U b) { return a != b; });
-    case kSelect: return Select<U>;
-    default: BITLATHE_UNREACHABLE();
-  }
-}
-
-template <std::integral T>
-ArrayFunction IntegerFunction(Op op) {
-  using U = std::make_unsigned_t<T>;
-  switch (op) {
-    case kAbs: return Loop<T>([](T a) { return a < 0 ? 0 - static_cast<U>(a) : static_cast<U>(a); });
-    case kShr: return ShiftLoop<T>([](T a, T b) { return ShiftRight(a, b); });
-    case kFloorDiv: return Loop<T>([](T a, T b) { return FloorDivMod(a, b).quotient; });
-    case kMod: return Loop<T>([](T a, T b) { return FloorDivMod(a, b).remainder; });
-    case kMin: return Loop<T>([](T a, T b) { return Minimum(a, b); });
-    case kMax: return Loop<T>([](T a, T b) { return Maximum(a, b); });
-    case kLt: return Loop<T, Bool>([](T a, T b) { return a < b; });
-    case kLe: return Loop<T, Bool>([](T a, T b) { return a <= b; });
-    default: return BitFunction<U>(op);
+// The loop of one row of elementwise_ops.inc, over elements stored as `T`.
+template <typename T, Op kOp, int kArity, TypeRule kRule, typename Formula>
+ArrayFunction FormulaLoop(Formula formula) {
+  using V = decltype(LoadElement<T>(nullptr, 0));
+  using Result = std::conditional_t<kRule == TypeRule::kBool, Bool, T>;
+  if constexpr (kOp == kShl || kOp == kShr) {
+    return ShiftLoop<T>(formula);
+  } else if constexpr (kArity == 1) {
+    return Loop<T, Result>([](V a) { return Formula{}(a, a); });
+  } else {
+    return Loop<T, Result>(formula);
   }
 }
 
 template <typename T>
-ArrayFunction FloatFunction(Op op) {
-  using F = decltype(LoadElement<T>(nullptr, 0));
-  using U =
-      std::conditional_t<sizeof(T) == 2, uint16_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
-  constexpr U kSign = U{1} << (kWidth<U> - 1);
+ArrayFunction FormulaFunction(Op op) {
+  using Value = decltype(LoadElement<T>(nullptr, 0));
+  constexpr TypeSet kNumberKind = std::floating_point<Value> ? kFloats : kIntegers;
+  constexpr TypeSet kKind = std::is_same_v<T, Bool> ? kBools : kNumberKind;
   switch (op) {
-    case kNeg: return Loop<U>([](U a) { return a ^ kSign; });
-    case kAbs: return Loop<U>([](U a) { return a & ~kSign; });
-    case kFloor: return Loop<T>([](F a) { return std::floor(a); });
-    case kCeil: return Loop<T>([](F a) { return std::ceil(a); });
-    case kTrunc: return Loop<T>([](F a) { return std::trunc(a); });
-    case kRint: return Loop<T>([](F a) { return std::rint(a); });
-    case kSqrt: return Loop<T>([](F a) { return std::sqrt(a); });
-    case kAdd: return Loop<T>([](F a, F b) { return a + b; });
-    case kSub: return Loop<T>([](F a, F b) { return a - b; });
-    case kMul: return Loop<T>([](F a, F b) { return a * b; });
-    case kDiv: return Loop<T>([](F a, F b) { return a / b; });
-    case kFloorDiv: return Loop<T>([](F a, F b) { return FloorDivMod(a, b).quotient; });
-    case kMod: return Loop<T>([](F a, F b) { return FloorDivMod(a, b).remainder; });
-    case kPow: return Loop<T>([](F a, F b) { return std::pow(a, b); });
-    case kMin: return Loop<T>([](F a, F b) { return Minimum(a, b); });
-    case kMax: return Loop<T>([](F a, F b) { return Maximum(a, b); });
-    case kEq: return Loop<T, Bool>([](F a, F b) { return a == b; });
-    case kNe: return Loop<T, Bool>([](F a, F b) { return a != b; });
-    case kLt: return Loop<T, Bool>([](F a, F b) { return a < b; });
-    case kLe: return Loop<T, Bool>([](F a, F b) { return a <= b; });
-    case kBitcast:
-    case kSelect: return BitFunction<U>(op);
-    default: BITLATHE_UNREACHABLE();
+#define BITLATHE_OP(op, name, arity, types, rule, traits, on_integers, on_floats, meaning)         \
+  case op:                                                                                         \
+    if constexpr (((types) & kKind) != 0) {                                                        \
+      return FormulaLoop<T, op, arity, TypeRule::rule>([]<typename V>(V a, [[maybe_unused]] V b) { \
+        if constexpr (std::floating_point<V>) {                                                    \
+          return on_floats;                                                                        \
+        } else {                                                                                   \
+          return on_integers;                                                                      \
+        }                                                                                          \
+      });                                                                                          \
+    }                                                                                              \
+    break;
+#include "compiler/ir/elementwise_ops.inc"
+#undef BITLATHE_OP
+    default: break;
   }
+  BITLATHE_UNREACHABLE();
+}
+
+// What only moves bits, or a sign, works on the stored bits, so that a NaN keeps its payload.
+template <typename T>
+ArrayFunction FunctionOn(Op op) {
+  using Wide = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  using U = std::conditional_t<sizeof(T) == 1, uint8_t, std::conditional_t<sizeof(T) == 2, uint16_t, Wide>>;
+  if (op == kSelect) return std::is_same_v<T, Bool> ? Select<Bool> : Select<U>;
+  if (op == kBitcast) return Loop<U>([](U a) { return a; });
+  if constexpr (std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>) {
+    if (op == kNeg) return Loop<U>([](U a) { return a ^ 0x8000; });
+    if (op == kAbs) return Loop<U>([](U a) { return a & 0x7FFF; });
+  }
+  return FormulaFunction<T>(op);
 }
 
 template <typename From, typename To>
@@ -229,13 +197,7 @@ ArrayFunction ArrayFunctionFor(Op op, DType result_type, DType operand_type) {
   return WithElementType(operand_type, [&]<typename T>(T) {
     if (op == kCast)
       return WithElementType(result_type, []<typename To>(To) { return CastFunction<T, To>(); });
-    if constexpr (std::is_same_v<T, Bool>) {
-      return BoolFunction(op);
-    } else if constexpr (std::integral<T>) {
-      return IntegerFunction<T>(op);
-    } else {
-      return FloatFunction<T>(op);
-    }
+    return FunctionOn<T>(op);
   });
 }
 

@@ -1,4 +1,4 @@
-// The operations of the core IR, and the one table that describes them.
+// The operations of the core IR, and what describes them.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +10,8 @@
 
 namespace bitlathe {
 
-// Every operation but kRequire is total: none has undefined behaviour or traps. The table in op.cc
-// gives each one's meaning.
+// Every operation but kRequire is total: none has undefined behaviour or traps. The tables in op.cc
+// and elementwise_ops.inc give each one's meaning.
 enum class Op : uint8_t {
   // Leaves.
   kInput,
@@ -20,37 +20,9 @@ enum class Op : uint8_t {
   // Elementwise: the operands have the result's shape, so a broadcast is an explicit view.
   kCast,
   kBitcast,
-  kNot,
-  kNeg,
-  kAbs,
-  kPopcount,
-  kLeadingZeros,
-  kTrailingZeros,
-  kReverseBits,
-  kByteSwap,
-  kFloor,
-  kCeil,
-  kTrunc,
-  kRint,
-  kSqrt,
-  kAnd,
-  kOr,
-  kXor,
-  kShl,
-  kShr,
-  kAdd,
-  kSub,
-  kMul,
-  kDiv,
-  kFloorDiv,
-  kMod,
-  kPow,
-  kMin,
-  kMax,
-  kEq,
-  kNe,
-  kLt,
-  kLe,
+#define BITLATHE_OP(op, ...) op,
+#include "compiler/ir/elementwise_ops.inc"
+#undef BITLATHE_OP
   kSelect,
   // Movement.
   kView,
