@@ -67,6 +67,11 @@ Value* OpEmitter::EmitInteger(Op op, bool is_signed, Value* a, Value* b) {
     case Op::kMul: return ir_.CreateMul(a, b);
     case Op::kFloorDiv:
     case Op::kMod: return DivideIntegers(op, is_signed, a, b);
+    case Op::kFmod: {
+      Value* rest = DivideIntegers(Op::kMod, false, EmitInteger(Op::kAbs, is_signed, a, a),
+                                   EmitInteger(Op::kAbs, is_signed, b, b));
+      return is_signed ? Choose(ir_.CreateICmpSLT(a, Integer(a, 0)), ir_.CreateNeg(rest), rest) : rest;
+    }
     case Op::kMin: return ir_.CreateBinaryIntrinsic(is_signed ? intrinsic::smin : intrinsic::umin, a, b);
     case Op::kMax: return ir_.CreateBinaryIntrinsic(is_signed ? intrinsic::smax : intrinsic::umax, a, b);
     case Op::kEq: return ir_.CreateICmpEQ(a, b);
@@ -92,6 +97,7 @@ Value* OpEmitter::EmitFloat(Op op, Value* a, Value* b) {
     case Op::kDiv: return ir_.CreateFDiv(a, b);
     case Op::kFloorDiv:
     case Op::kMod: return DivideFloats(op, a, b);
+    case Op::kFmod: return ir_.CreateFRem(a, b);
     case Op::kPow: return ir_.CreateBinaryIntrinsic(intrinsic::pow, a, b);
     case Op::kMin: return ir_.CreateMinimum(a, b);
     case Op::kMax: return ir_.CreateMaximum(a, b);

@@ -81,6 +81,9 @@ BITLATHE_OP(kFloorDiv, "floor_div", 2, kNumbers, kSame, kElementwise,
 BITLATHE_OP(kMod, "mod", 2, kNumbers, kSame, kElementwise,
             FloorDivMod(a, b).remainder, FloorDivMod(a, b).remainder,
             "The remainder of floor_div, with the divisor's sign. An integer modulo 0 gives 0.")
+BITLATHE_OP(kFmod, "fmod", 2, kNumbers, kSame, kElementwise,
+            b == 0 || (b < 0 && b + 1 == 0) ? 0 : a % b, std::fmod(a, b),
+            "The remainder of a division that truncates, with the dividend's sign. An integer modulo 0 gives 0.")
 BITLATHE_OP(kPow, "pow", 2, kFloats, kSame, kElementwise,
             kNever, std::pow(a, b),
             "The C library's pow or powf.")

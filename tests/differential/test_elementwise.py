@@ -15,6 +15,7 @@ BOTH_CPUS = INTERPRETED + compiled("host") + compiled(BASELINE_CPU, optimize=Fal
 OPERATORS = ["&", "|", "^", "<<", ">>", "+", "-", "*", "/", "//", "%", "==", "!=", "<", "<=", ">", ">="]
 BINARY = [f"x {operator} y" for operator in OPERATORS]
 BINARY += [f"np.{name}(x, y)" for name in ("minimum", "maximum", "logical_and", "logical_or", "logical_xor")]
+BINARY += ["np.fmod(x, y)"]
 
 UNARY = ["~x", "-x", "+x", "abs(x)", "x.byteswap()", "x ** 0", "x ** 1", "x ** 2"]
 UNARY += [f"np.{name}(x)" for name in ("floor", "ceil", "trunc", "rint", "round", "sqrt", "isnan")]

@@ -49,6 +49,7 @@ expr DivisionResult(Op op, DType type, const expr& a, const expr& b) {
   const expr dividend = Magnitude(type, a);
   const expr divisor = Magnitude(type, b);
   const expr rest = ite(ult(dividend, divisor), dividend, urem(dividend, divisor));
+  if (op == Op::kFmod) return ite(b == 0, b, ite(IsNegative(type, a), -rest, rest));
   const expr opposite = IsNegative(type, a) != IsNegative(type, b);
   const expr quotient = udiv(dividend, divisor);
   const expr remainder = ite(opposite && rest != 0, divisor - rest, rest);
@@ -170,7 +171,8 @@ expr ModelOf(Op op, DType result_type, DType operand_type, const std::vector<exp
     case Op::kSub: return a - b;
     case Op::kMul: return a * b;
     case Op::kFloorDiv:
-    case Op::kMod: return DivisionResult(op, type, a, b);
+    case Op::kMod:
+    case Op::kFmod: return DivisionResult(op, type, a, b);
     case Op::kMin: return ite(Less(type, a, b), a, b);
     case Op::kMax: return ite(Less(type, a, b), b, a);
     case Op::kEq: return AsBit(a == b);
