@@ -48,6 +48,7 @@ ValueFacts OfReduction(Op combine, DType type, const ValueFacts& term, int64_t c
   if (count == 0) return ValueFacts::Exactly(type, ReductionStart(combine, type));
   switch (combine) {
     case Op::kAdd: return OfSum(type, term, count, count);
+    case Op::kMul: return ValueFacts::Unknown(type);
     case Op::kMin:
     case Op::kMax: return term;
     case Op::kAnd:

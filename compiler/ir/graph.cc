@@ -166,7 +166,7 @@ NodeId Graph::Require(NodeId source, RequireAttrs range) {
 
 NodeId Graph::Reduce(NodeId source, Op combine, Dims axes) {
   const TensorType& from = nodes_[source].type;
-  BITLATHE_CHECK(HasTrait(combine, kAssociative) && combine != Op::kMul);
+  BITLATHE_CHECK(HasTrait(combine, kAssociative));
   BITLATHE_CHECK(Contains(Info(combine).operand_types, from.dtype));
   TensorType type{from.dtype};
   for (int axis = 0; axis < from.rank(); ++axis) {

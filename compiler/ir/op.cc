@@ -86,6 +86,7 @@ Bits ReductionStart(Op combine, DType type) {
   if (const std::optional<Bits> identity = RightIdentity(combine, type)) return *identity;
   switch (combine) {
     case kAdd: return 0;
+    case kMul: return Infinity(type) & Infinity(type) >> 1;  // The exponent of 1 lacks only the top bit.
     case kMin: return Infinity(type);
     case kMax: return Infinity(type) | SignBit(type);
     default: BITLATHE_UNREACHABLE();

@@ -18,7 +18,9 @@ struct Accumulation {
   bool running;  // Stores after every step, as a scan does, and not only after the last.
 
   // Whether the terms must come in their order.
-  bool IsOrdered(DType dtype) const { return running || (combine == Op::kAdd && IsFloat(dtype)); }
+  bool IsOrdered(DType dtype) const {
+    return running || (IsFloat(dtype) && (combine == Op::kAdd || combine == Op::kMul));
+  }
 };
 
 struct Store {

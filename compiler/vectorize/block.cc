@@ -228,11 +228,11 @@ class BlockVectorizer {
     return largest;
   }
 
-  // A sum or an exclusive or must not count the iterations that the last block repeats.
+  // A sum, a product or an exclusive or must not count the iterations that the last block repeats.
   InstId WithoutOverlap(const Bundle& bundle, Op combine) {
     const InstId value = bundler_.Build(bundle);
     const bool is_exact = kernel_.loops[kernel_.vector_loop].baked_extent.value_or(1) % step_ == 0;
-    if (is_exact || (combine != Op::kAdd && combine != Op::kXor)) return value;
+    if (is_exact || (combine != Op::kAdd && combine != Op::kMul && combine != Op::kXor)) return value;
     const DType type = builder_.dtype(value);
     const DType mask_type = UnsignedOfSize(ByteSize(type));
     const int count = builder_.lanes(value);
@@ -241,7 +241,8 @@ class BlockVectorizer {
     const InstId overlap = builder_.Add({.kind = Inst::Kind::kOverlap, .dtype = DType::kUint8, .lanes = 1});
     const InstId is_new = builder_.Apply(Op::kLe, {builder_.Splat(builder_.Cast(overlap, mask_type), count),
                                                    builder_.Constant(mask_type, std::move(iterations))});
-    return builder_.Apply(Op::kSelect, {is_new, value, builder_.Constant(type, count, 0)});
+    return builder_.Apply(Op::kSelect,
+                          {is_new, value, builder_.Constant(type, count, ReductionStart(combine, type))});
   }
 
   // A prefix sum within each vector, plus the total before it in every lane.
