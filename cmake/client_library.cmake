@@ -2,6 +2,7 @@
 # How the source tree divides it into libraries and folders is thus no part of the interface.
 
 set(public_headers
+  client/cpp/call.h client/cpp/library.h
   client/cpp/client.h client/cpp/expression.h client/cpp/options.h client/cpp/request.h
   compiler/base/dtype.h compiler/base/shape.h
   compiler/base/status.h compiler/base/tensor.h compiler/ir/view.h proto/wire/process_tuning.h)

@@ -8,6 +8,8 @@
 // Each function is the NumPy or `bl` function of the same name; graph.proto has the details. C++
 // numbers are weak, as Python's are. The server checks types and shapes, and its refusals cite the
 // C++ line that made the node.
+//
+// These are the operations that have typed nodes. library.h has every function of the library.
 #pragma once
 
 #include <concepts>
@@ -155,6 +157,8 @@ class GraphBuilder {
 
   // Fails if an expression of another builder was mixed in.
   StatusOr<v1::Graph> Build() const;
+
+  const std::shared_ptr<GraphState>& graph() const { return graph_; }
 
  private:
   std::shared_ptr<GraphState> graph_;

@@ -1,7 +1,7 @@
 find_library(GMP_LIBRARY gmp REQUIRED)
 
 add_library(bitlathe_frontend
-  message/graph_program.cc message/node_reader.cc
+  message/call_reader.cc message/graph_program.cc message/node_reader.cc
   numpy/array.cc numpy/bits.cc numpy/builder.cc numpy/coerce.cc numpy/context.cc numpy/creation.cc
   numpy/elementwise.cc numpy/float_sum.cc numpy/join.cc numpy/library.cc numpy/look_up.cc numpy/power.cc
   numpy/reduction.cc numpy/rules.cc numpy/shape.cc numpy/slice.cc numpy/slice_rules.cc numpy/subscript.cc

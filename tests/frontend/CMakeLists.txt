@@ -1,2 +1,2 @@
 bitlathe_add_tests(bitlathe_eval bitlathe_expression bitlathe_frontend)
-target_compile_definitions(frontend_test PRIVATE BITLATHE_DOCS="${PROJECT_SOURCE_DIR}/docs")
+target_compile_definitions(frontend_test PRIVATE BITLATHE_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -179,6 +179,7 @@ TEST(GraphMessage, EveryOperationAgreesWithProgramText) {
       EXPECT_EQ(Outcome(ReadGraphMessage(graph)), expected) << text;
     }
   }
+  used.insert("call");  // It has call_test.cc.
   const auto* operations = v1::Node::descriptor()->FindOneofByName("operation");
   for (int i = 0; i < operations->field_count(); ++i)
     EXPECT_TRUE(used.contains(operations->field(i)->name())) << operations->field(i)->name();

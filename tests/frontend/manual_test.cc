@@ -90,7 +90,7 @@ std::string LimitTable() {
 }
 
 void ExpectPageEndsWith(std::string_view name, const std::string& generated) {
-  const std::string path = fmt::format("{}/{}", BITLATHE_DOCS, name);
+  const std::string path = fmt::format("{}/docs/{}", BITLATHE_SOURCE, name);
   const std::string page = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
   const size_t marker = page.find(kMarker);
   ASSERT_NE(marker, std::string::npos) << path;

@@ -71,6 +71,12 @@ def graph_seeds():
             yield traced.program.graph.SerializeToString()
 
 
+def saved_and_traced_graphs():
+    """Between them, the saved graphs use every field of the message."""
+    yield from (path.read_bytes() for path in sorted(jobs.ROOT.glob("tests/released/graphs/*.pb")))
+    yield from graph_seeds()
+
+
 def onnx_seeds():
     """ONNX's node tests, with their short inputs made constants, and the models that are refused."""
     import onnx
@@ -143,7 +149,7 @@ def npy_words():
     ]
 
 
-SEEDS = {"text": text_seeds, "graph": graph_seeds, "onnx": onnx_seeds, "npy": npy_seeds}
+SEEDS = {"text": text_seeds, "graph": saved_and_traced_graphs, "onnx": onnx_seeds, "npy": npy_seeds}
 
 # The other two have a mutator that knows their fields.
 WORDS = {"text": text_words, "npy": npy_words}

@@ -25,13 +25,13 @@ def test_a_saved_graph_gives_its_bits(bitlathe, tmp_path, graph, suffix, engine)
         assert {name: described(array) for name, array in outputs.items()} == read_bits(graph, "output")
 
 
-def declared(message):
-    for field in message.fields:
+def declared(message, enclosing=()):
+    for field in message.fields if message not in enclosing else ():
         yield field.full_name
         if field.enum_type:
             yield from (value.name for value in field.enum_type.values if value.number)
         if field.message_type:
-            yield from declared(field.message_type)
+            yield from declared(field.message_type, (*enclosing, message))
 
 
 def used(message):

@@ -7,6 +7,7 @@
 #include "bitlathe/v1/graph.pb.h"
 #include "compiler/base/checkpoint.h"
 #include "compiler/frontend/cite.h"
+#include "compiler/frontend/message/call_reader.h"
 #include "compiler/frontend/message/node_reader.h"
 #include "compiler/frontend/numpy/coerce.h"
 #include "compiler/frontend/program.h"
@@ -62,7 +63,7 @@ Status CheckField(const Message& message, const FieldDescriptor& field, const Na
   return OkStatus();
 }
 
-// One walk serves every operation, since each string in one is a reference. No message contains itself.
+// One walk serves every typed operation, since each string in one is a reference and none contains itself.
 Status CheckOperation(const Message& message, const Names& defined) {
   const auto& type = *message.GetDescriptor();
   const auto& reflection = *message.GetReflection();
@@ -104,7 +105,10 @@ Status CheckNode(const v1::Node& node, Names& defined) {
   if (node.operation_case() == v1::Node::OPERATION_NOT_SET)
     return InvalidArgument("it has no operation that this release knows");
   BITLATHE_TRY(CheckFieldsAreKnown(node));
-  BITLATHE_TRY(CheckField(node, *v1::Node::descriptor()->FindFieldByNumber(node.operation_case()), defined));
+  const FieldDescriptor& operation = *v1::Node::descriptor()->FindFieldByNumber(node.operation_case());
+  const auto check_reference = [&](const std::string& name) { return CheckReference(name, defined); };
+  BITLATHE_TRY(node.has_call() ? CheckCall(node.call(), check_reference)
+                               : CheckField(node, operation, defined));
   if (node.names().empty()) return InvalidArgument("`names` is empty: give one name for each result");
   for (const std::string& name : node.names()) BITLATHE_TRY(Define(name, defined));
   return OkStatus();
@@ -222,7 +226,7 @@ class GraphProgram : public Program {
       const auto given = unclaimed.extract(input.name());
       if (!given) return InvalidArgument("the input '{}' of the graph is missing", input.name());
       BITLATHE_TRY(CheckArgument(input, arguments[given.mapped()].value.type()));
-      named[input.name()] = arrays[given.mapped()];
+      BITLATHE_ASSIGN(named[input.name()], RowMajorCopy(context, *arrays[given.mapped()].array()));
     }
     if (!unclaimed.empty()) return InvalidArgument("the graph has no input '{}'", unclaimed.begin()->first);
     return named;

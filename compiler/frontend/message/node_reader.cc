@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "bitlathe/v1/graph.pb.h"
+#include "compiler/frontend/message/call_reader.h"
 #include "compiler/frontend/numpy/library.h"
 #include "compiler/frontend/numpy/rules.h"
-#include "compiler/frontend/numpy/subscript.h"
 #include "proto/convert.h"
 
 namespace bitlathe::frontend {
@@ -30,6 +30,7 @@ class NodeReader {
 
   Result Read(const v1::Node& node, const std::shared_ptr<const void>& owner) {
     switch (node.operation_case()) {
+      case v1::Node::kCall: return EvaluateCall(context_, node.call(), named_);
       case v1::Node::kConstant: return Read(node.constant(), owner);
       case v1::Node::kLiteral: return Read(node.literal());
       case v1::Node::kShape: return Read(node.shape());
@@ -203,15 +204,11 @@ class NodeReader {
   // Slices.
 
   Result Read(const v1::Index& op) {
-    BITLATHE_ASSIGN(Array * array, ToArray(context_, Named(op.x())));
-    return GetItem(context_, *array, Index(op.subscripts()));
+    return Run("operator.getitem", {Named(op.x()), Index(op.subscripts())});
   }
 
   Result Read(const v1::Assign& op) {
-    BITLATHE_ASSIGN(const NodeId original, ToNode(context_, Named(op.x())));
-    Array* copy = NewArray(context_, original);
-    BITLATHE_TRY(SetItem(context_, *copy, Index(op.subscripts()), Operand(op.value())));
-    return copy;
+    return Run("operator.setitem", {Named(op.x()), Index(op.subscripts()), Operand(op.value())});
   }
 
   Result Read(const v1::Split& op) {
@@ -340,8 +337,17 @@ class NodeReader {
 StatusOr<Values> EvaluateNode(Context& context, const v1::Node& node, const NamedValues& named,
                               const std::shared_ptr<const void>& owner) {
   BITLATHE_ASSIGN(const Value result, NodeReader(context, named).Read(node, owner));
+  Values results = result.sequence() != nullptr ? *result.sequence() : Values{result};
+  for (Value& value : results) {
+    Array* array = value.array();
+    if (array == nullptr && !value.IsNumber())
+      return InvalidArgument("the result is {}, but a node holds only arrays and numbers", Describe(value));
+    if (array != nullptr && !array->IsContiguous()) {
+      BITLATHE_ASSIGN(value, RowMajorCopy(context, *array));
+    }
+  }
   BITLATHE_TRY(context.Spend());
-  return result.sequence() != nullptr ? *result.sequence() : Values{result};
+  return results;
 }
 
 }  // namespace bitlathe::frontend

@@ -59,6 +59,12 @@ StatusOr<Value> TakeAlongAxis(Call& call) {
                      call.array("arr").big_endian);
 }
 
+StatusOr<Value> WithItemSet(Call& call) {
+  Array* copy = NewArray(call.context, call.node("a"), call.array("a").big_endian);
+  BITLATHE_TRY(SetItem(call.context, *copy, call.value("key"), call.value("value")));
+  return copy;
+}
+
 StatusOr<Value> Fill(Call& call) {
   BITLATHE_TRY(SetItem(call.context, call.array("a"), Ellipsis{}, call.value("value")));
   return None{};
@@ -129,6 +135,10 @@ StatusOr<NodeId> TakeChecked(Builder& graph, NodeId source, NodeId indices, int 
 Family LookUpFamily() {
   // clang-format off
   return {"Look-ups and assignment", {
+    {"operator.getitem", "a: array, key: any", [](Call& c) { return GetItem(c.context, c.array("a"), c.value("key")); },
+     "`a[key]`, as a graph spells it."},
+    {"operator.setitem", "a: array, key: any, value: any", WithItemSet,
+     "A copy of `a` after `a[key] = value`, as a graph spells it."},
     {"np.take .take", "a: array, indices: array, axis: axis = None, out: out = None, mode: str = 'raise'", Take,
      "Indices of any integer type. In mode `raise` one out of range fails the request; `wrap` and `clip` never fail."},
     {"np.take_along_axis", "arr: array, indices: array, axis: axis? = -1", TakeAlongAxis,

@@ -1,0 +1,310 @@
+// Every function of the library, for the builder. call.h says how they are called.
+// Generated from the library's table: BITLATHE_UPDATE_DOCS=1 build/tests/frontend_test
+#pragma once
+
+#include "client/cpp/call.h"
+
+// clang-format off
+// NOLINTBEGIN(readability-identifier-naming): the names are NumPy's.
+
+namespace bitlathe::expr::bl {
+inline Expr count_ones(const Value& x, Location caller = Location::current()) { return Call("bl.count_ones", {x}, {}, caller); }
+inline Expr leading_zeros(const Value& x, Location caller = Location::current()) { return Call("bl.leading_zeros", {x}, {}, caller); }
+inline Expr trailing_zeros(const Value& x, Location caller = Location::current()) { return Call("bl.trailing_zeros", {x}, {}, caller); }
+inline Expr find_first_set(const Value& x, Location caller = Location::current()) { return Call("bl.find_first_set", {x}, {}, caller); }
+inline Expr reverse_bits(const Value& x, Location caller = Location::current()) { return Call("bl.reverse_bits", {x}, {}, caller); }
+struct split_options { Value axis{}; };
+inline Expr split(const Value& x, const Value& sizes, const split_options& options = {}, Location caller = Location::current()) { return Call("bl.split", {x, sizes}, {{"axis", options.axis}}, caller); }
+struct dynamic_slice_options { Value strides{}; };
+inline Expr dynamic_slice(const Value& x, const Value& starts, const Value& lengths, const dynamic_slice_options& options = {}, Location caller = Location::current()) { return Call("bl.dynamic_slice", {x, starts, lengths}, {{"strides", options.strides}}, caller); }
+inline Expr dynamic_update_slice(const Value& x, const Value& update, const Value& starts, Location caller = Location::current()) { return Call("bl.dynamic_update_slice", {x, update, starts}, {}, caller); }
+struct onnx_slice_options { Value axes{}, steps{}; };
+inline Expr onnx_slice(const Value& x, const Value& starts, const Value& ends, const onnx_slice_options& options = {}, Location caller = Location::current()) { return Call("bl.onnx_slice", {x, starts, ends}, {{"axes", options.axes}, {"steps", options.steps}}, caller); }
+struct strided_slice_options { Value strides{}, begin_mask{}, end_mask{}, ellipsis_mask{}, new_axis_mask{}, shrink_axis_mask{}; };
+inline Expr strided_slice(const Value& x, const Value& begin, const Value& end, const strided_slice_options& options = {}, Location caller = Location::current()) { return Call("bl.strided_slice", {x, begin, end}, {{"strides", options.strides}, {"begin_mask", options.begin_mask}, {"end_mask", options.end_mask}, {"ellipsis_mask", options.ellipsis_mask}, {"new_axis_mask", options.new_axis_mask}, {"shrink_axis_mask", options.shrink_axis_mask}}, caller); }
+inline Expr slice(const Value& x, const Value& begin, const Value& size, Location caller = Location::current()) { return Call("bl.slice", {x, begin, size}, {}, caller); }
+struct top_k_options { Value axis{}, largest{}; };
+inline Expr top_k(const Value& x, const Value& k, const top_k_options& options = {}, Location caller = Location::current()) { return Call("bl.top_k", {x, k}, {{"axis", options.axis}, {"largest", options.largest}}, caller); }
+}  // namespace bitlathe::expr::bl
+
+namespace bitlathe::expr::ndarray {
+struct copy_options { Value order{}; };
+inline Expr copy(const Value& a, const copy_options& options = {}, Location caller = Location::current()) { return Call(".copy", {a}, {{"order", options.order}}, caller); }
+struct view_options { Value dtype{}; };
+inline Expr view(const Value& a, const view_options& options = {}, Location caller = Location::current()) { return Call(".view", {a}, {{"dtype", options.dtype}}, caller); }
+inline Expr tobytes(const Value& a, Location caller = Location::current()) { return Call(".tobytes", {a}, {}, caller); }
+struct byteswap_options { Value inplace{}; };
+inline Expr byteswap(const Value& a, const byteswap_options& options = {}, Location caller = Location::current()) { return Call(".byteswap", {a}, {{"inplace", options.inplace}}, caller); }
+struct reshape_options { Value order{}, copy{}; };
+inline Expr reshape(const Value& a, const Value& shape, const reshape_options& options = {}, Location caller = Location::current()) { return Call(".reshape", {a, shape}, {{"order", options.order}, {"copy", options.copy}}, caller); }
+struct flatten_options { Value order{}; };
+inline Expr flatten(const Value& a, const flatten_options& options = {}, Location caller = Location::current()) { return Call(".flatten", {a}, {{"order", options.order}}, caller); }
+struct transpose_options { Value axes{}; };
+inline Expr transpose(const Value& a, const transpose_options& options = {}, Location caller = Location::current()) { return Call(".transpose", {a}, {{"axes", options.axes}}, caller); }
+inline Expr fill(const Value& a, const Value& value, Location caller = Location::current()) { return Call(".fill", {a, value}, {}, caller); }
+}  // namespace bitlathe::expr::ndarray
+
+namespace bitlathe::expr::np {
+struct array_options { Value dtype{}, copy{}, order{}, ndmin{}; };
+inline Expr array(const Value& object, const array_options& options = {}, Location caller = Location::current()) { return Call("np.array", {object}, {{"dtype", options.dtype}, {"copy", options.copy}, {"order", options.order}, {"ndmin", options.ndmin}}, caller); }
+struct asarray_options { Value dtype{}, order{}, copy{}; };
+inline Expr asarray(const Value& a, const asarray_options& options = {}, Location caller = Location::current()) { return Call("np.asarray", {a}, {{"dtype", options.dtype}, {"order", options.order}, {"copy", options.copy}}, caller); }
+struct asanyarray_options { Value dtype{}, order{}, copy{}; };
+inline Expr asanyarray(const Value& a, const asanyarray_options& options = {}, Location caller = Location::current()) { return Call("np.asanyarray", {a}, {{"dtype", options.dtype}, {"order", options.order}, {"copy", options.copy}}, caller); }
+struct ascontiguousarray_options { Value dtype{}, order{}; };
+inline Expr ascontiguousarray(const Value& a, const ascontiguousarray_options& options = {}, Location caller = Location::current()) { return Call("np.ascontiguousarray", {a}, {{"dtype", options.dtype}, {"order", options.order}}, caller); }
+struct astype_options { Value order{}, casting{}, subok{}, copy{}; };
+inline Expr astype(const Value& x, const Value& dtype, const astype_options& options = {}, Location caller = Location::current()) { return Call("np.astype", {x, dtype}, {{"order", options.order}, {"casting", options.casting}, {"subok", options.subok}, {"copy", options.copy}}, caller); }
+struct copy_options { Value order{}; };
+inline Expr copy(const Value& a, const copy_options& options = {}, Location caller = Location::current()) { return Call("np.copy", {a}, {{"order", options.order}}, caller); }
+struct arange_options { Value start{}, stop{}, step{}, dtype{}; };
+inline Expr arange(const arange_options& options = {}, Location caller = Location::current()) { return Call("np.arange", {}, {{"start", options.start}, {"stop", options.stop}, {"step", options.step}, {"dtype", options.dtype}}, caller); }
+struct zeros_options { Value dtype{}, order{}; };
+inline Expr zeros(const Value& shape, const zeros_options& options = {}, Location caller = Location::current()) { return Call("np.zeros", {shape}, {{"dtype", options.dtype}, {"order", options.order}}, caller); }
+struct empty_options { Value dtype{}, order{}; };
+inline Expr empty(const Value& shape, const empty_options& options = {}, Location caller = Location::current()) { return Call("np.empty", {shape}, {{"dtype", options.dtype}, {"order", options.order}}, caller); }
+struct ones_options { Value dtype{}, order{}; };
+inline Expr ones(const Value& shape, const ones_options& options = {}, Location caller = Location::current()) { return Call("np.ones", {shape}, {{"dtype", options.dtype}, {"order", options.order}}, caller); }
+struct full_options { Value dtype{}, order{}; };
+inline Expr full(const Value& shape, const Value& fill_value, const full_options& options = {}, Location caller = Location::current()) { return Call("np.full", {shape, fill_value}, {{"dtype", options.dtype}, {"order", options.order}}, caller); }
+struct zeros_like_options { Value dtype{}, order{}, subok{}, shape{}; };
+inline Expr zeros_like(const Value& a, const zeros_like_options& options = {}, Location caller = Location::current()) { return Call("np.zeros_like", {a}, {{"dtype", options.dtype}, {"order", options.order}, {"subok", options.subok}, {"shape", options.shape}}, caller); }
+struct empty_like_options { Value dtype{}, order{}, subok{}, shape{}; };
+inline Expr empty_like(const Value& a, const empty_like_options& options = {}, Location caller = Location::current()) { return Call("np.empty_like", {a}, {{"dtype", options.dtype}, {"order", options.order}, {"subok", options.subok}, {"shape", options.shape}}, caller); }
+struct ones_like_options { Value dtype{}, order{}, subok{}, shape{}; };
+inline Expr ones_like(const Value& a, const ones_like_options& options = {}, Location caller = Location::current()) { return Call("np.ones_like", {a}, {{"dtype", options.dtype}, {"order", options.order}, {"subok", options.subok}, {"shape", options.shape}}, caller); }
+struct full_like_options { Value dtype{}, order{}, subok{}, shape{}; };
+inline Expr full_like(const Value& a, const Value& fill_value, const full_like_options& options = {}, Location caller = Location::current()) { return Call("np.full_like", {a, fill_value}, {{"dtype", options.dtype}, {"order", options.order}, {"subok", options.subok}, {"shape", options.shape}}, caller); }
+inline Expr dtype(const Value& dtype, Location caller = Location::current()) { return Call("np.dtype", {dtype}, {}, caller); }
+inline Expr iinfo(const Value& int_type, Location caller = Location::current()) { return Call("np.iinfo", {int_type}, {}, caller); }
+inline Expr finfo(const Value& dtype, Location caller = Location::current()) { return Call("np.finfo", {dtype}, {}, caller); }
+struct where_options { Value x{}, y{}; };
+inline Expr where(const Value& condition, const where_options& options = {}, Location caller = Location::current()) { return Call("np.where", {condition}, {{"x", options.x}, {"y", options.y}}, caller); }
+struct clip_options { Value a_min{}, a_max{}, out{}, min{}, max{}, dtype{}, casting{}; };
+inline Expr clip(const Value& a, const clip_options& options = {}, Location caller = Location::current()) { return Call("np.clip", {a}, {{"a_min", options.a_min}, {"a_max", options.a_max}, {"out", options.out}, {"min", options.min}, {"max", options.max}, {"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+struct round_options { Value decimals{}, out{}; };
+inline Expr round(const Value& a, const round_options& options = {}, Location caller = Location::current()) { return Call("np.round", {a}, {{"decimals", options.decimals}, {"out", options.out}}, caller); }
+struct around_options { Value decimals{}, out{}; };
+inline Expr around(const Value& a, const around_options& options = {}, Location caller = Location::current()) { return Call("np.around", {a}, {{"decimals", options.decimals}, {"out", options.out}}, caller); }
+struct divmod_options { Value out{}, dtype{}; };
+inline Expr divmod(const Value& x1, const Value& x2, const divmod_options& options = {}, Location caller = Location::current()) { return Call("np.divmod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}}, caller); }
+struct add_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr add(const Value& x1, const Value& x2, const add_options& options = {}, Location caller = Location::current()) { return Call("np.add", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct subtract_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr subtract(const Value& x1, const Value& x2, const subtract_options& options = {}, Location caller = Location::current()) { return Call("np.subtract", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct multiply_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr multiply(const Value& x1, const Value& x2, const multiply_options& options = {}, Location caller = Location::current()) { return Call("np.multiply", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct divide_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr divide(const Value& x1, const Value& x2, const divide_options& options = {}, Location caller = Location::current()) { return Call("np.divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct true_divide_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr true_divide(const Value& x1, const Value& x2, const true_divide_options& options = {}, Location caller = Location::current()) { return Call("np.true_divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct floor_divide_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr floor_divide(const Value& x1, const Value& x2, const floor_divide_options& options = {}, Location caller = Location::current()) { return Call("np.floor_divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct remainder_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr remainder(const Value& x1, const Value& x2, const remainder_options& options = {}, Location caller = Location::current()) { return Call("np.remainder", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct mod_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr mod(const Value& x1, const Value& x2, const mod_options& options = {}, Location caller = Location::current()) { return Call("np.mod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct fmod_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr fmod(const Value& x1, const Value& x2, const fmod_options& options = {}, Location caller = Location::current()) { return Call("np.fmod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct power_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr power(const Value& x1, const Value& x2, const power_options& options = {}, Location caller = Location::current()) { return Call("np.power", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct pow_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr pow(const Value& x1, const Value& x2, const pow_options& options = {}, Location caller = Location::current()) { return Call("np.pow", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct minimum_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr minimum(const Value& x1, const Value& x2, const minimum_options& options = {}, Location caller = Location::current()) { return Call("np.minimum", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct maximum_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr maximum(const Value& x1, const Value& x2, const maximum_options& options = {}, Location caller = Location::current()) { return Call("np.maximum", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct copysign_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr copysign(const Value& x1, const Value& x2, const copysign_options& options = {}, Location caller = Location::current()) { return Call("np.copysign", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct negative_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr negative(const Value& x, const negative_options& options = {}, Location caller = Location::current()) { return Call("np.negative", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct positive_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr positive(const Value& x, const positive_options& options = {}, Location caller = Location::current()) { return Call("np.positive", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct absolute_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr absolute(const Value& x, const absolute_options& options = {}, Location caller = Location::current()) { return Call("np.absolute", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct abs_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr abs(const Value& x, const abs_options& options = {}, Location caller = Location::current()) { return Call("np.abs", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct square_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr square(const Value& x, const square_options& options = {}, Location caller = Location::current()) { return Call("np.square", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct sign_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr sign(const Value& x, const sign_options& options = {}, Location caller = Location::current()) { return Call("np.sign", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct floor_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr floor(const Value& x, const floor_options& options = {}, Location caller = Location::current()) { return Call("np.floor", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct ceil_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr ceil(const Value& x, const ceil_options& options = {}, Location caller = Location::current()) { return Call("np.ceil", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct trunc_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr trunc(const Value& x, const trunc_options& options = {}, Location caller = Location::current()) { return Call("np.trunc", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct rint_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr rint(const Value& x, const rint_options& options = {}, Location caller = Location::current()) { return Call("np.rint", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct sqrt_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr sqrt(const Value& x, const sqrt_options& options = {}, Location caller = Location::current()) { return Call("np.sqrt", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct isnan_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr isnan(const Value& x, const isnan_options& options = {}, Location caller = Location::current()) { return Call("np.isnan", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct isinf_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr isinf(const Value& x, const isinf_options& options = {}, Location caller = Location::current()) { return Call("np.isinf", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct isfinite_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr isfinite(const Value& x, const isfinite_options& options = {}, Location caller = Location::current()) { return Call("np.isfinite", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct signbit_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr signbit(const Value& x, const signbit_options& options = {}, Location caller = Location::current()) { return Call("np.signbit", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct equal_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr equal(const Value& x1, const Value& x2, const equal_options& options = {}, Location caller = Location::current()) { return Call("np.equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct not_equal_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr not_equal(const Value& x1, const Value& x2, const not_equal_options& options = {}, Location caller = Location::current()) { return Call("np.not_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct less_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr less(const Value& x1, const Value& x2, const less_options& options = {}, Location caller = Location::current()) { return Call("np.less", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct less_equal_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr less_equal(const Value& x1, const Value& x2, const less_equal_options& options = {}, Location caller = Location::current()) { return Call("np.less_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct greater_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr greater(const Value& x1, const Value& x2, const greater_options& options = {}, Location caller = Location::current()) { return Call("np.greater", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct greater_equal_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr greater_equal(const Value& x1, const Value& x2, const greater_equal_options& options = {}, Location caller = Location::current()) { return Call("np.greater_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct logical_and_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr logical_and(const Value& x1, const Value& x2, const logical_and_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct logical_or_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr logical_or(const Value& x1, const Value& x2, const logical_or_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct logical_xor_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr logical_xor(const Value& x1, const Value& x2, const logical_xor_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct logical_not_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr logical_not(const Value& x, const logical_not_options& options = {}, Location caller = Location::current()) { return Call("np.logical_not", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_and_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_and(const Value& x1, const Value& x2, const bitwise_and_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_or_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_or(const Value& x1, const Value& x2, const bitwise_or_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_xor_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_xor(const Value& x1, const Value& x2, const bitwise_xor_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct invert_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr invert(const Value& x, const invert_options& options = {}, Location caller = Location::current()) { return Call("np.invert", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_not_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_not(const Value& x, const bitwise_not_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_not", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_invert_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_invert(const Value& x, const bitwise_invert_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_invert", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct left_shift_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr left_shift(const Value& x1, const Value& x2, const left_shift_options& options = {}, Location caller = Location::current()) { return Call("np.left_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_left_shift_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_left_shift(const Value& x1, const Value& x2, const bitwise_left_shift_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_left_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct right_shift_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr right_shift(const Value& x1, const Value& x2, const right_shift_options& options = {}, Location caller = Location::current()) { return Call("np.right_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_right_shift_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_right_shift(const Value& x1, const Value& x2, const bitwise_right_shift_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_right_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct bitwise_count_options { Value out{}, dtype{}, casting{}, where{}; };
+inline Expr bitwise_count(const Value& x, const bitwise_count_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_count", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct frombuffer_options { Value dtype{}, count{}, offset{}; };
+inline Expr frombuffer(const Value& buffer, const frombuffer_options& options = {}, Location caller = Location::current()) { return Call("np.frombuffer", {buffer}, {{"dtype", options.dtype}, {"count", options.count}, {"offset", options.offset}}, caller); }
+struct packbits_options { Value axis{}, bitorder{}; };
+inline Expr packbits(const Value& a, const packbits_options& options = {}, Location caller = Location::current()) { return Call("np.packbits", {a}, {{"axis", options.axis}, {"bitorder", options.bitorder}}, caller); }
+struct unpackbits_options { Value axis{}, count{}, bitorder{}; };
+inline Expr unpackbits(const Value& a, const unpackbits_options& options = {}, Location caller = Location::current()) { return Call("np.unpackbits", {a}, {{"axis", options.axis}, {"count", options.count}, {"bitorder", options.bitorder}}, caller); }
+struct reshape_options { Value order{}, copy{}; };
+inline Expr reshape(const Value& a, const Value& shape, const reshape_options& options = {}, Location caller = Location::current()) { return Call("np.reshape", {a, shape}, {{"order", options.order}, {"copy", options.copy}}, caller); }
+struct ravel_options { Value order{}; };
+inline Expr ravel(const Value& a, const ravel_options& options = {}, Location caller = Location::current()) { return Call("np.ravel", {a}, {{"order", options.order}}, caller); }
+struct transpose_options { Value axes{}; };
+inline Expr transpose(const Value& a, const transpose_options& options = {}, Location caller = Location::current()) { return Call("np.transpose", {a}, {{"axes", options.axes}}, caller); }
+struct permute_dims_options { Value axes{}; };
+inline Expr permute_dims(const Value& a, const permute_dims_options& options = {}, Location caller = Location::current()) { return Call("np.permute_dims", {a}, {{"axes", options.axes}}, caller); }
+inline Expr swapaxes(const Value& a, const Value& axis1, const Value& axis2, Location caller = Location::current()) { return Call("np.swapaxes", {a, axis1, axis2}, {}, caller); }
+inline Expr moveaxis(const Value& a, const Value& source, const Value& destination, Location caller = Location::current()) { return Call("np.moveaxis", {a, source, destination}, {}, caller); }
+struct squeeze_options { Value axis{}; };
+inline Expr squeeze(const Value& a, const squeeze_options& options = {}, Location caller = Location::current()) { return Call("np.squeeze", {a}, {{"axis", options.axis}}, caller); }
+inline Expr expand_dims(const Value& a, const Value& axis, Location caller = Location::current()) { return Call("np.expand_dims", {a, axis}, {}, caller); }
+inline Expr atleast_1d(const Value& a, Location caller = Location::current()) { return Call("np.atleast_1d", {a}, {}, caller); }
+inline Expr atleast_2d(const Value& a, Location caller = Location::current()) { return Call("np.atleast_2d", {a}, {}, caller); }
+inline Expr atleast_3d(const Value& a, Location caller = Location::current()) { return Call("np.atleast_3d", {a}, {}, caller); }
+inline Expr broadcast_to(const Value& array, const Value& shape, Location caller = Location::current()) { return Call("np.broadcast_to", {array, shape}, {}, caller); }
+inline Expr shape(const Value& a, Location caller = Location::current()) { return Call("np.shape", {a}, {}, caller); }
+inline Expr ndim(const Value& a, Location caller = Location::current()) { return Call("np.ndim", {a}, {}, caller); }
+struct size_options { Value axis{}; };
+inline Expr size(const Value& a, const size_options& options = {}, Location caller = Location::current()) { return Call("np.size", {a}, {{"axis", options.axis}}, caller); }
+struct concatenate_options { Value axis{}, out{}, dtype{}, casting{}; };
+inline Expr concatenate(const Value& arrays, const concatenate_options& options = {}, Location caller = Location::current()) { return Call("np.concatenate", {arrays}, {{"axis", options.axis}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+struct concat_options { Value axis{}, out{}, dtype{}, casting{}; };
+inline Expr concat(const Value& arrays, const concat_options& options = {}, Location caller = Location::current()) { return Call("np.concat", {arrays}, {{"axis", options.axis}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+struct append_options { Value axis{}; };
+inline Expr append(const Value& arr, const Value& values, const append_options& options = {}, Location caller = Location::current()) { return Call("np.append", {arr, values}, {{"axis", options.axis}}, caller); }
+struct stack_options { Value axis{}, out{}, dtype{}, casting{}; };
+inline Expr stack(const Value& arrays, const stack_options& options = {}, Location caller = Location::current()) { return Call("np.stack", {arrays}, {{"axis", options.axis}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+struct hstack_options { Value dtype{}, casting{}; };
+inline Expr hstack(const Value& tup, const hstack_options& options = {}, Location caller = Location::current()) { return Call("np.hstack", {tup}, {{"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+struct vstack_options { Value dtype{}, casting{}; };
+inline Expr vstack(const Value& tup, const vstack_options& options = {}, Location caller = Location::current()) { return Call("np.vstack", {tup}, {{"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+struct dstack_options { Value dtype{}, casting{}; };
+inline Expr dstack(const Value& tup, const dstack_options& options = {}, Location caller = Location::current()) { return Call("np.dstack", {tup}, {{"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+struct column_stack_options { Value dtype{}, casting{}; };
+inline Expr column_stack(const Value& tup, const column_stack_options& options = {}, Location caller = Location::current()) { return Call("np.column_stack", {tup}, {{"dtype", options.dtype}, {"casting", options.casting}}, caller); }
+inline Expr tile(const Value& A, const Value& reps, Location caller = Location::current()) { return Call("np.tile", {A, reps}, {}, caller); }
+struct repeat_options { Value axis{}; };
+inline Expr repeat(const Value& a, const Value& repeats, const repeat_options& options = {}, Location caller = Location::current()) { return Call("np.repeat", {a, repeats}, {{"axis", options.axis}}, caller); }
+struct roll_options { Value axis{}; };
+inline Expr roll(const Value& a, const Value& shift, const roll_options& options = {}, Location caller = Location::current()) { return Call("np.roll", {a, shift}, {{"axis", options.axis}}, caller); }
+struct pad_options { Value mode{}, constant_values{}; };
+inline Expr pad(const Value& array, const Value& pad_width, const pad_options& options = {}, Location caller = Location::current()) { return Call("np.pad", {array, pad_width}, {{"mode", options.mode}, {"constant_values", options.constant_values}}, caller); }
+struct flip_options { Value axis{}; };
+inline Expr flip(const Value& m, const flip_options& options = {}, Location caller = Location::current()) { return Call("np.flip", {m}, {{"axis", options.axis}}, caller); }
+inline Expr flipud(const Value& m, Location caller = Location::current()) { return Call("np.flipud", {m}, {}, caller); }
+inline Expr fliplr(const Value& m, Location caller = Location::current()) { return Call("np.fliplr", {m}, {}, caller); }
+struct split_options { Value axis{}; };
+inline Expr split(const Value& ary, const Value& indices_or_sections, const split_options& options = {}, Location caller = Location::current()) { return Call("np.split", {ary, indices_or_sections}, {{"axis", options.axis}}, caller); }
+struct array_split_options { Value axis{}; };
+inline Expr array_split(const Value& ary, const Value& indices_or_sections, const array_split_options& options = {}, Location caller = Location::current()) { return Call("np.array_split", {ary, indices_or_sections}, {{"axis", options.axis}}, caller); }
+inline Expr hsplit(const Value& ary, const Value& indices_or_sections, Location caller = Location::current()) { return Call("np.hsplit", {ary, indices_or_sections}, {}, caller); }
+inline Expr vsplit(const Value& ary, const Value& indices_or_sections, Location caller = Location::current()) { return Call("np.vsplit", {ary, indices_or_sections}, {}, caller); }
+inline Expr dsplit(const Value& ary, const Value& indices_or_sections, Location caller = Location::current()) { return Call("np.dsplit", {ary, indices_or_sections}, {}, caller); }
+struct take_options { Value axis{}, out{}, mode{}; };
+inline Expr take(const Value& a, const Value& indices, const take_options& options = {}, Location caller = Location::current()) { return Call("np.take", {a, indices}, {{"axis", options.axis}, {"out", options.out}, {"mode", options.mode}}, caller); }
+struct take_along_axis_options { Value axis{}; };
+inline Expr take_along_axis(const Value& arr, const Value& indices, const take_along_axis_options& options = {}, Location caller = Location::current()) { return Call("np.take_along_axis", {arr, indices}, {{"axis", options.axis}}, caller); }
+struct copyto_options { Value casting{}; };
+inline Expr copyto(const Value& dst, const Value& src, const copyto_options& options = {}, Location caller = Location::current()) { return Call("np.copyto", {dst, src}, {{"casting", options.casting}}, caller); }
+struct sum_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr sum(const Value& a, const sum_options& options = {}, Location caller = Location::current()) { return Call("np.sum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct min_options { Value axis{}, out{}, keepdims{}, initial{}; };
+inline Expr min(const Value& a, const min_options& options = {}, Location caller = Location::current()) { return Call("np.min", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct amin_options { Value axis{}, out{}, keepdims{}, initial{}; };
+inline Expr amin(const Value& a, const amin_options& options = {}, Location caller = Location::current()) { return Call("np.amin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct max_options { Value axis{}, out{}, keepdims{}, initial{}; };
+inline Expr max(const Value& a, const max_options& options = {}, Location caller = Location::current()) { return Call("np.max", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct amax_options { Value axis{}, out{}, keepdims{}, initial{}; };
+inline Expr amax(const Value& a, const amax_options& options = {}, Location caller = Location::current()) { return Call("np.amax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct any_options { Value axis{}, out{}, keepdims{}; };
+inline Expr any(const Value& a, const any_options& options = {}, Location caller = Location::current()) { return Call("np.any", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct all_options { Value axis{}, out{}, keepdims{}; };
+inline Expr all(const Value& a, const all_options& options = {}, Location caller = Location::current()) { return Call("np.all", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct count_nonzero_options { Value axis{}, keepdims{}; };
+inline Expr count_nonzero(const Value& a, const count_nonzero_options& options = {}, Location caller = Location::current()) { return Call("np.count_nonzero", {a}, {{"axis", options.axis}, {"keepdims", options.keepdims}}, caller); }
+struct argmin_options { Value axis{}, out{}, keepdims{}; };
+inline Expr argmin(const Value& a, const argmin_options& options = {}, Location caller = Location::current()) { return Call("np.argmin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct argmax_options { Value axis{}, out{}, keepdims{}; };
+inline Expr argmax(const Value& a, const argmax_options& options = {}, Location caller = Location::current()) { return Call("np.argmax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct bitwise_and_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr bitwise_and_reduce(const Value& a, const bitwise_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct bitwise_or_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr bitwise_or_reduce(const Value& a, const bitwise_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct bitwise_xor_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr bitwise_xor_reduce(const Value& a, const bitwise_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct add_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr add_reduce(const Value& a, const add_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.add.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct minimum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr minimum_reduce(const Value& a, const minimum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.minimum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct maximum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr maximum_reduce(const Value& a, const maximum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.maximum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct logical_and_reduce_options { Value axis{}, out{}, keepdims{}; };
+inline Expr logical_and_reduce(const Value& a, const logical_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and.reduce", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct logical_or_reduce_options { Value axis{}, out{}, keepdims{}; };
+inline Expr logical_or_reduce(const Value& a, const logical_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or.reduce", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct logical_xor_reduce_options { Value axis{}, out{}, keepdims{}; };
+inline Expr logical_xor_reduce(const Value& a, const logical_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor.reduce", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct cumsum_options { Value axis{}, dtype{}, out{}; };
+inline Expr cumsum(const Value& a, const cumsum_options& options = {}, Location caller = Location::current()) { return Call("np.cumsum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct diff_options { Value n{}, axis{}; };
+inline Expr diff(const Value& a, const diff_options& options = {}, Location caller = Location::current()) { return Call("np.diff", {a}, {{"n", options.n}, {"axis", options.axis}}, caller); }
+struct prod_options { Value dtype{}; };
+inline Expr prod(const Value& a, const prod_options& options = {}, Location caller = Location::current()) { return Call("np.prod", {a}, {{"dtype", options.dtype}}, caller); }
+}  // namespace bitlathe::expr::np
+
+namespace bitlathe::expr::operator_ {
+inline Expr getitem(const Value& a, const Value& key, Location caller = Location::current()) { return Call("operator.getitem", {a, key}, {}, caller); }
+inline Expr setitem(const Value& a, const Value& key, const Value& value, Location caller = Location::current()) { return Call("operator.setitem", {a, key, value}, {}, caller); }
+}  // namespace bitlathe::expr::operator_
+
+// NOLINTEND(readability-identifier-naming)
+// clang-format on
