@@ -34,6 +34,7 @@ unset(CMAKE_POSITION_INDEPENDENT_CODE)
 add_subdirectory(server)
 add_subdirectory(client)
 
+include(cmake/layers.cmake)
 include(cmake/client_library.cmake)
 include(cmake/install.cmake)
 include(cmake/debian_packages.cmake)

@@ -7,7 +7,6 @@ elseif(BITLATHE_SANITIZE STREQUAL "address")
   set(sanitizer_options -fsanitize=address,undefined -fno-sanitize-recover=all -O1)
 elseif(BITLATHE_SANITIZE STREQUAL "thread")
   set(sanitizer_options -fsanitize=thread -O0)  # It runs few tests, so the build is most of its time.
-  add_compile_definitions(BITLATHE_THREAD_SANITIZER)
 else()
   message(FATAL_ERROR "BITLATHE_SANITIZE is '${BITLATHE_SANITIZE}', but must be address or thread")
 endif()

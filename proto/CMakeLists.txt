@@ -10,6 +10,10 @@ add_library(bitlathe_protocol bitlathe/v1/engine.proto bitlathe/v1/service.proto
 target_link_libraries(bitlathe_protocol PUBLIC bitlathe_messages)
 protobuf_generate(TARGET bitlathe_protocol IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
 
+# For the programs that hold an Engine and speak the protocol. The engine itself knows nothing of it.
+add_library(bitlathe_engine_codec engine_codec.cc)
+target_link_libraries(bitlathe_engine_codec PUBLIC bitlathe_engine bitlathe_protocol PRIVATE bitlathe_onnx bitlathe_sha256)
+
 add_library(bitlathe_inference_protocol inference/model_config.proto inference/service.proto)
 target_link_libraries(bitlathe_inference_protocol PUBLIC bitlathe_messages)
 protobuf_generate(TARGET bitlathe_inference_protocol IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})

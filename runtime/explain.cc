@@ -1,13 +1,12 @@
-#include "runtime/explain.h"
-
-#include <memory>
-#include <vector>
+// Engine::Explain. It goes past the plan cache, which keeps neither the first graph nor the rules that fired.
+#include <utility>
 
 #include "compiler/analysis/needed_regions.h"
 #include "compiler/ir/graphviz.h"
 #include "compiler/ir/printer.h"
-#include "compiler/simplify/simplify.h"
-#include "runtime/program_registry.h"
+#include "runtime/engine.h"
+#include "runtime/guarded.h"
+#include "runtime/threads/fork.h"
 
 namespace bitlathe {
 namespace {
@@ -18,40 +17,34 @@ std::string ListRules(const RuleCounts& fired) {
   return fired.empty() ? "no rule fired\n" : text;
 }
 
-std::shared_ptr<const Plan> PlanFor(const Graph& graph, const Call& call) {
-  std::vector<Dims> strides;
-  strides.reserve(call.arguments.size());
-  for (const Argument& argument : call.arguments) strides.push_back(argument.value.strides());
-  return MakePlan(graph, strides);
-}
-
 }  // namespace
 
-StatusOr<std::string> ExplainStage(const Call& call, v1::Stage stage, Admission::Planning& planning,
-                                   NativeBackend& native) {
-  BITLATHE_ASSIGN(Specialization specialization, call.program->program->Specialize(call.arguments));
-  Graph& graph = specialization.graph;
-  RuleCounts fired;
-  if (stage != v1::STAGE_GRAPH && stage != v1::STAGE_GRAPH_DOT && !call.options.no_optimize()) {
-    graph = Simplify(graph, &fired);
-  }
-  const auto list_kernels = [&](NativeBackend::Listing listing) {
-    const std::shared_ptr<const Plan> plan = PlanFor(graph, call);
-    planning.StopGrowing();
-    return native.Explain(*plan, listing);
-  };
-  switch (stage) {
-    case v1::STAGE_GRAPH:
-    case v1::STAGE_OPTIMIZED: return Print(graph);
-    case v1::STAGE_GRAPH_DOT:
-    case v1::STAGE_OPTIMIZED_DOT: return ToGraphviz(graph);
-    case v1::STAGE_RULES: return ListRules(fired);
-    case v1::STAGE_REGIONS: return DescribeInputRegions(graph);
-    case v1::STAGE_LOOPS: return list_kernels(NativeBackend::Listing::kLoops);
-    case v1::STAGE_LLVM: return list_kernels(NativeBackend::Listing::kLlvm);
-    case v1::STAGE_ASM: return list_kernels(NativeBackend::Listing::kAssembly);
-    default: return InvalidArgument("set `stage` to one of the stages, such as STAGE_OPTIMIZED");
-  }
+StatusOr<std::string> Engine::Explain(Invocation invocation, Stage stage, CallReport& report) {
+  return Guarded([&]() -> StatusOr<std::string> {
+    Plan plan;
+    {
+      const Hooks::Hold planning = options_.hooks.on_planning(report);
+      const UnforkableSection section;
+      PipelineOptions options = Canonicalize(invocation);
+      BITLATHE_ASSIGN(Specialization source, invocation.program->program->Specialize(invocation.arguments));
+      if (stage == Stage::kGraph) return Print(source.graph);
+      if (stage == Stage::kGraphDot) return ToGraphviz(source.graph);
+
+      RuleCounts fired;
+      const Pipeline pipeline(std::move(source.graph), std::move(options), &fired);
+      const Graph& optimized = pipeline.optimized().graph;
+      if (stage == Stage::kRules) return ListRules(fired);
+      if (stage == Stage::kOptimized) return Print(optimized);
+      if (stage == Stage::kOptimizedDot) return ToGraphviz(optimized);
+      if (stage == Stage::kRegions) return DescribeInputRegions(optimized);
+
+      plan = pipeline.Lower();
+      if (stage == Stage::kLoops) return native_->Explain(plan, NativeBackend::Listing::kLoops);
+    }
+    // Planning has ended, since whoever waits for its turn to plan must not hold a compile worker.
+    return native_->Explain(
+        plan, stage == Stage::kLlvm ? NativeBackend::Listing::kLlvm : NativeBackend::Listing::kAssembly);
+  });
 }
 
 }  // namespace bitlathe

@@ -23,28 +23,30 @@ target_compile_options(bitlathe_grpc_messages PRIVATE -Wno-deprecated-declaratio
 target_link_libraries(bitlathe_grpc_messages PUBLIC protobuf::libprotobuf)
 target_include_directories(bitlathe_grpc_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(bitlathe_server
-  access.cc binding.cc call_record.cc call_table.cc contents_lock.cc execution.cc file_follower.cc grpc_service.cc health.cc inflate.cc library_logs.cc listen_address.cc
-  logging.cc metrics.cc metrics_endpoint.cc process_usage.cc reflection.cc region_listener.cc region_table.cc
-  resident_calls.cc resident_store.cc resources.cc server.cc service.cc tls_credentials.cc)
+add_subdirectory(admission)
+
+add_library(bitlathe_server server.cc
+  access/access.cc access/file_follower.cc access/tls_credentials.cc
+  handlers/binding.cc handlers/execution.cc handlers/resident_calls.cc handlers/resources.cc
+  monitoring/call_record.cc monitoring/library_logs.cc monitoring/logging.cc monitoring/metrics.cc
+  monitoring/metrics_endpoint.cc monitoring/process_usage.cc
+  rpc/grpc_service.cc rpc/health.cc rpc/inflate.cc rpc/listen_address.cc rpc/reflection.cc rpc/service.cc
+  storage/contents_lock.cc storage/region_listener.cc storage/region_table.cc storage/resident_store.cc)
 target_compile_definitions(bitlathe_server PUBLIC BITLATHE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bitlathe_server
-  PUBLIC bitlathe_runtime bitlathe_wire absl::synchronization spdlog::spdlog
+  PUBLIC bitlathe_admission bitlathe_wire absl::synchronization spdlog::spdlog
   PRIVATE bitlathe_grpc_messages bitlathe_inference_protocol absl::time civetweb::civetweb-cpp civetweb::civetweb
     nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::pull ZLIB::ZLIB)
 if(gRPC_VERSION VERSION_LESS 1.65)
-  set_source_files_properties(library_logs.cc PROPERTIES COMPILE_DEFINITIONS BITLATHE_HAS_GPR_LOG)
+  set_source_files_properties(monitoring/library_logs.cc PROPERTIES COMPILE_DEFINITIONS BITLATHE_HAS_GPR_LOG)
 endif()
 if(TARGET absl::log_sink_registry)
-  set_property(SOURCE library_logs.cc APPEND PROPERTY COMPILE_DEFINITIONS BITLATHE_HAS_ABSL_LOG)
+  set_property(SOURCE monitoring/library_logs.cc APPEND PROPERTY COMPILE_DEFINITIONS BITLATHE_HAS_ABSL_LOG)
   target_link_libraries(bitlathe_server PRIVATE absl::log_globals absl::log_initialize absl::log_sink_registry)
 endif()
 add_subdirectory(inference)
 
-add_library(bitlathe_machine machine.cc)
-target_link_libraries(bitlathe_machine PRIVATE absl::strings)
-
-add_executable(bitlathe-server flags.cc limit_flags.cc main.cc)
-target_link_libraries(bitlathe-server PRIVATE bitlathe_machine bitlathe_server bitlathe_worker CLI11::CLI11)
+add_executable(bitlathe-server config/flags.cc config/limit_flags.cc main.cc)
+target_link_libraries(bitlathe-server PRIVATE bitlathe_server bitlathe_worker CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
-set_source_files_properties(flags.cc limit_flags.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(config/flags.cc config/limit_flags.cc PROPERTIES COMPILE_OPTIONS -O1)

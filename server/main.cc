@@ -9,7 +9,7 @@
 #include "proto/wire/process_tuning.h"
 #include "runtime/guarded.h"
 #include "runtime/worker/worker_main.h"
-#include "server/flags.h"
+#include "server/config/flags.h"
 
 namespace bitlathe::server {
 namespace {

@@ -14,13 +14,13 @@
 
 #include "proto/wire/grpc_types.h"
 #include "proto/wire/messages.h"
+#include "server/access/tls_credentials.h"
+#include "server/handlers/resources.h"
 #include "server/inference/repository.h"
-#include "server/listen_address.h"
-#include "server/metrics_endpoint.h"
-#include "server/region_listener.h"
-#include "server/resources.h"
-#include "server/service.h"
-#include "server/tls_credentials.h"
+#include "server/monitoring/metrics_endpoint.h"
+#include "server/rpc/listen_address.h"
+#include "server/rpc/service.h"
+#include "server/storage/region_listener.h"
 
 namespace bitlathe::server {
 namespace {
@@ -84,7 +84,7 @@ void BoundReceiving(const ServerOptions& options, grpc::ServerBuilder& builder) 
 struct Server::Parts {
   ServerOptions options;
   std::unique_ptr<Access> access;
-  std::unique_ptr<Engine> engine;
+  std::unique_ptr<AdmittedEngine> engine;
   std::unique_ptr<Resources> resources;
   std::unique_ptr<RegionListener> region_listener;
   std::vector<std::shared_ptr<grpc::Service>> services;
@@ -96,7 +96,7 @@ struct Server::Parts {
 Server::Server() : parts_(std::make_unique<Parts>()) {}
 
 StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
-  options.engine.on_compile_failure = [](const Status& failure) {
+  options.engine.hooks.on_compile_failure = [](const Status& failure) {
     if (absl::IsUnavailable(failure)) return;  // The server is stopping.
     spdlog::error("a compile failed, so the interpreter will answer: {}", failure.ToString());
   };
@@ -104,13 +104,13 @@ StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
   BITLATHE_ASSIGN(parts.access, Access::Load(options.access));
-  BITLATHE_ASSIGN(parts.engine, Engine::Create(options.engine));
+  BITLATHE_ASSIGN(parts.engine, AdmittedEngine::Create(options.engine));
   const Quota* total = &parts.engine->admission().total();
   parts.resources.reset(
-      new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->pool(), total),
+      new Resources{*parts.engine, ResidentStore(options.residents, &parts.engine->core().pool(), total),
                     RegionTable(options.max_shared_bytes, options.counts_shared_bytes ? total : nullptr),
                     CallTable(options.calls), CallTable(options.calls), options.max_input_bytes});
-  parts.resources->models = std::make_shared<inference::Repository>(options.models, parts.engine->programs());
+  parts.resources->models = std::make_shared<inference::Repository>(options.models, *parts.engine);
   BITLATHE_TRY(wire::WithContext(parts.resources->models->LoadFolder(), options.models.folder));
   parts.services = MakeServices(*parts.resources, *parts.access);
   parts.options = std::move(options);
@@ -191,7 +191,8 @@ Server::~Server() {
     std::this_thread::sleep_for(kDrainPeriod);
     quiet_periods =
         parts_->resources->calls.size() + parts_->resources->health_calls.size() == 0 ? quiet_periods + 1 : 0;
-    if (quiet_periods > 1 || std::chrono::system_clock::now() > deadline) parts_->engine->StopCompiling();
+    if (quiet_periods > 1 || std::chrono::system_clock::now() > deadline)
+      parts_->engine->core().StopCompiling();
   }
   if (unfinished > 0) spdlog::warn("cancelled {} calls that were still open (--drain-seconds)", unfinished);
   grpc_server_cancel_all_calls(parts_->grpc->c_server());

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "runtime/engine.h"
-#include "server/access.h"
-#include "server/call_table.h"
+#include "server/access/access.h"
+#include "server/admission/admitted_engine.h"
+#include "server/admission/call_table.h"
 #include "server/inference/options.h"
-#include "server/resident_store.h"
+#include "server/storage/resident_store.h"
 
 namespace bitlathe::server {
 
@@ -18,7 +18,7 @@ struct ServerOptions {
   std::vector<std::string> listen = {"127.0.0.1:50051"};
   std::string metrics_listen;  // Empty for no metrics.
   AccessOptions access;
-  Engine::Options engine;
+  AdmittedEngine::Options engine;
   CallTable::Limits calls;
   ResidentStore::Limits residents;
   inference::RepositoryOptions models;

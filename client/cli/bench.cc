@@ -8,7 +8,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/figures.h"
 #include "client/cli/staging.h"
-#include "runtime/stopwatch.h"
+#include "compiler/base/stopwatch.h"
 
 namespace bitlathe::cli {
 namespace {

@@ -16,8 +16,8 @@
 #include "client/cli/npz.h"
 #include "client/cli/resident_value.h"
 #include "client/cli/staging.h"
+#include "compiler/base/stopwatch.h"
 #include "proto/wire/messages.h"
-#include "runtime/stopwatch.h"
 
 namespace bitlathe::cli {
 namespace {

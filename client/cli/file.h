@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/buffer_pool.h"
+#include "compiler/base/buffer_pool.h"
 
 namespace bitlathe::cli {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/buffer_pool.h"
+#include "compiler/base/buffer_pool.h"
 
 namespace bitlathe::cli {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "client/cpp/request.h"
-#include "runtime/buffer_pool.h"
+#include "compiler/base/buffer_pool.h"
 
 namespace bitlathe::cli {
 

@@ -10,8 +10,8 @@
 #include "client/cli/owner.h"
 #include "client/cli/program_file.h"
 #include "client/cli/resident_value.h"
+#include "proto/engine_codec.h"
 #include "proto/wire/messages.h"
-#include "runtime/engine.h"
 
 namespace bitlathe::cli {
 namespace {
@@ -48,20 +48,26 @@ StatusOr<client::ClientOptions> ClientOptionsFor(const CommandLine& line) {
   return options;
 }
 
-StatusOr<Call> ToCall(const client::Request& request, Engine& engine) {
-  Call call{.options = request.options};
-  if (auto known = engine.programs().Find(request.program.id(), &call.report); known.ok()) {
-    call.program = *std::move(known);
+StatusOr<Invocation> ToInvocation(const client::Request& request, Engine& engine, CallReport& report) {
+  Invocation invocation{.simplifies = !request.options.no_optimize()};
+  if (auto known = engine.programs().Find(request.program.id(), report); known.ok()) {
+    invocation.program = *std::move(known);
   } else {
-    BITLATHE_ASSIGN(call.program, engine.programs().Register(request.program.message(), &call.report));
-    request.program.RememberId(call.program->id);
+    BITLATHE_ASSIGN(invocation.program,
+                    RegisterMessage(engine.programs(), request.program.message(), {}, report));
+    request.program.RememberId(invocation.program->id);
   }
-  call.arguments.reserve(request.inputs.size());
+  invocation.arguments.reserve(request.inputs.size());
   for (const client::Input& input : request.inputs)
-    call.arguments.push_back({input.name, std::get<Tensor>(input.value)});
+    invocation.arguments.push_back({input.name, std::get<Tensor>(input.value)});
   for (const client::Destination& destination : request.destinations)
-    call.outputs.push_back(std::get<Tensor>(destination));
-  return call;
+    invocation.destinations.push_back(std::get<Tensor>(destination));
+  return invocation;
+}
+
+StatusOr<PreparedCall> Prepare(const client::Request& request, Engine& engine, CallReport& report) {
+  BITLATHE_ASSIGN(Invocation invocation, ToInvocation(request, engine, report));
+  return engine.Prepare(std::move(invocation), report);
 }
 
 }  // namespace
@@ -110,22 +116,24 @@ StatusOr<client::Input> Session::ReadInput(const std::string& argument, const Co
 
 StatusOr<client::Result> Session::Execute(const client::Request& request) {
   if (client_) return client_->Execute(request);
-  BITLATHE_ASSIGN(Call call, ToCall(request, *engine_));
-  BITLATHE_TRY(engine_->Prepare(call));
-  BITLATHE_TRY(engine_->Run(call));
-  client::Result result{.report = call.report};
-  for (size_t i = 0; i < call.outputs.size(); ++i) {
-    result.outputs.push_back({call.output_types()[i].name, std::move(call.outputs[i])});
+  CallReport report;
+  BITLATHE_ASSIGN(const PreparedCall call, Prepare(request, *engine_, report));
+  BITLATHE_ASSIGN(const Strategy strategy, FromMessage(request.options.engine()));
+  BITLATHE_ASSIGN(const Runnable runnable, engine_->Load(call.program, strategy, report));
+  BITLATHE_ASSIGN(Tensors outputs, engine_->Run(runnable, call.operands, report));
+  client::Result result{.report = ToMessage(report)};
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    result.outputs.push_back({call.output_types()[i].name, std::move(outputs[i])});
   }
   return result;
 }
 
 StatusOr<client::Result> Session::Compile(const client::Request& request) {
   if (client_) return client_->Compile(request);
-  BITLATHE_ASSIGN(Call call, ToCall(request, *engine_));
-  BITLATHE_TRY(engine_->Prepare(call));
-  BITLATHE_TRY(engine_->Compile(call));
-  client::Result result{.report = call.report};
+  CallReport report;
+  BITLATHE_ASSIGN(const PreparedCall call, Prepare(request, *engine_, report));
+  BITLATHE_TRY(engine_->Load(call.program, Strategy::kCompile, report).status());
+  client::Result result{.report = ToMessage(report)};
   for (const auto& [name, type] : call.output_types())
     result.outputs.push_back({name, Tensor(type, nullptr, nullptr)});
   return result;
@@ -133,10 +141,12 @@ StatusOr<client::Result> Session::Compile(const client::Request& request) {
 
 StatusOr<std::string> Session::Explain(const client::Request& request, v1::Stage stage) {
   if (client_) return client_->Explain(request, stage);
-  BITLATHE_ASSIGN(Call call, ToCall(request, *engine_));
-  return engine_->Explain(call, stage);
+  CallReport report;
+  BITLATHE_ASSIGN(Invocation invocation, ToInvocation(request, *engine_, report));
+  BITLATHE_ASSIGN(const Stage shown, FromMessage(stage));
+  return engine_->Explain(std::move(invocation), shown, report);
 }
 
-StatusOr<v1::Stats> Session::Stats() { return client_ ? client_->Stats() : engine_->stats(); }
+StatusOr<v1::Stats> Session::Stats() { return client_ ? client_->Stats() : ToMessage(engine_->stats()); }
 
 }  // namespace bitlathe::cli

@@ -7,7 +7,7 @@
 
 #include "client/cli/command_line.h"
 #include "client/cpp/client.h"
-#include "runtime/buffer_pool.h"
+#include "compiler/base/buffer_pool.h"
 
 namespace bitlathe {
 class Engine;

@@ -22,7 +22,7 @@ namespace bitlathe::client {
 using Deadline = std::chrono::system_clock::time_point;
 
 // Destroying it cancels the call, unless it has finished.
-class StreamingCall : public wire::Stream {
+class StreamingCall : public wire::MessageStream {
  public:
   virtual void FinishWriting() = 0;
 

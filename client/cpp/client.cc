@@ -6,7 +6,7 @@
 #include "client/cpp/marshal.h"
 #include "client/cpp/retry.h"
 #include "client/cpp/shared_memory.h"
-#include "runtime/footprint.h"
+#include "compiler/base/footprint.h"
 
 namespace bitlathe::client {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "client/cpp/channel.h"
 #include "client/cpp/client.h"
-#include "runtime/buffer_pool.h"
+#include "compiler/base/buffer_pool.h"
 
 namespace bitlathe::client {
 

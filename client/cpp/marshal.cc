@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "client/cpp/shared_memory.h"
-#include "runtime/footprint.h"
+#include "compiler/base/footprint.h"
 
 namespace bitlathe::client {
 namespace {
@@ -89,7 +89,7 @@ Status MarshalInputs(Connection& connection, const Request& request, bool use_re
 
 // Copies an output that came in the reply or in chunks to `destination`, or else to a new tensor.
 StatusOr<Tensor> ReceiveData(Connection& connection, const TensorType& type, const Tensor* destination,
-                             const wire::Bytes& data, wire::Stream* chunks,
+                             const wire::Bytes& data, wire::MessageStream* chunks,
                              const wire::ChunkObserver& observer) {
   const bool is_direct = destination != nullptr && destination->IsRowMajor();
   BITLATHE_ASSIGN(Tensor tensor, is_direct ? *destination : connection.pool.Allocate(type));
@@ -180,7 +180,7 @@ Status MarshalTypes(Connection& connection, const Request& request, InputMessage
 StatusOr<Result> Unmarshal(Connection& connection, const std::vector<Destination>& destinations,
                            const std::vector<bool>& destination_is_shared,
                            const v1::ExecuteResponse& response, const wire::Payloads& payloads,
-                           wire::Stream* stream) {
+                           wire::MessageStream* stream) {
   BITLATHE_ASSIGN(const int64_t chunked_bytes, ChunkedBytes(response));
   const wire::ChunkObserver observer = ObserveProgress(connection, false, chunked_bytes);
   Result result{.report = response.report()};

@@ -29,7 +29,7 @@ Status MarshalTypes(Connection& connection, const Request& request, InputMessage
 StatusOr<Result> Unmarshal(Connection& connection, const std::vector<Destination>& destinations,
                            const std::vector<bool>& destination_is_shared,
                            const v1::ExecuteResponse& response, const wire::Payloads& payloads,
-                           wire::Stream* stream);
+                           wire::MessageStream* stream);
 
 void SetLayout(const Resident& resident, v1::Layout* message);
 

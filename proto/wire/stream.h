@@ -20,10 +20,10 @@ inline constexpr int64_t kMaxInlineBytes = (int64_t{1} << 31) - (int64_t{16} << 
 using ChunkObserver = std::function<void(int64_t)>;
 
 // One thread may read while another writes.
-class Stream {
+class MessageStream {
  public:
-  explicit Stream(ParsePermitter permitter = nullptr) : permitter_(std::move(permitter)) {}
-  virtual ~Stream() = default;
+  explicit MessageStream(ParsePermitter permitter = nullptr) : permitter_(std::move(permitter)) {}
+  virtual ~MessageStream() = default;
 
   // False once the other end has finished or gone.
   virtual bool ReadBytes(Bytes* bytes) = 0;

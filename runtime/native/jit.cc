@@ -12,6 +12,7 @@
 #include <atomic>
 
 #include "compiler/codegen/code_generator.h"
+#include "runtime/threads/fork.h"
 
 namespace bitlathe {
 namespace {
@@ -59,6 +60,7 @@ Jit::Jit() : session_(std::make_shared<Session>()) {}
 int64_t Jit::loaded() const { return session_->loads - session_->unloads; }
 
 StatusOr<std::shared_ptr<const LoadedKernel>> Jit::Link(std::string_view object_file) {
+  const UnforkableSection section;
   // Every object defines the same symbol, so each gets a library of its own.
   orc::JITDylib& library = session_->orc.createBareJITDylib(std::to_string(session_->loads++));
   library.addToLinkOrder(session_->libc);

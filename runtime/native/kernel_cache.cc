@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "runtime/wait.h"
+#include "runtime/threads/wait.h"
 
 namespace bitlathe {
 
@@ -54,14 +54,6 @@ KernelCache::Entries KernelCache::InsertLocked(Entry entry) {
 KernelCache::Usage KernelCache::usage() const {
   const std::scoped_lock lock(mutex_);
   return {std::ssize(entries_), bytes_, evictions_};
-}
-
-void KernelCache::Clear() {
-  Entries dropped;
-  const std::scoped_lock lock(mutex_);
-  dropped.swap(entries_);
-  index_.clear();
-  bytes_ = 0;
 }
 
 }  // namespace bitlathe

@@ -34,7 +34,6 @@ class KernelCache {
   Result FindOrLoad(const std::string& key, absl::FunctionRef<Result()> load);
 
   Usage usage() const;
-  void Clear();
 
  private:
   struct Entry {

@@ -1,18 +1,14 @@
 #include "runtime/native/launcher.h"
 
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <algorithm>
 #include <cmath>
-#include <thread>
 #include <vector>
 
 #include "compiler/base/checkpoint.h"
 #include "runtime/native/kernel_call.h"
 #include "runtime/native/partial_totals.h"
 #include "runtime/native/streamed_run.h"
+#include "runtime/threads/machine.h"
 
 namespace bitlathe {
 namespace {
@@ -60,28 +56,10 @@ Split BestSplit(const KernelCall& call, bool reduced, int64_t wanted) {
   return best;
 }
 
-template <typename Piece>
-void RunInParallel([[maybe_unused]] tbb::task_arena& arena, int64_t first, int64_t end,
-                   const Piece& run_piece) {
-#ifdef BITLATHE_THREAD_SANITIZER
-  // TSan cannot see the installed TBB hand out a task or wait for one, and would take each for a race.
-  std::vector<std::jthread> threads;
-  for (int64_t piece = first; piece < end; ++piece) threads.emplace_back(run_piece, piece);
-#else
-  arena.execute([&] { tbb::parallel_for(first, end, run_piece, tbb::simple_partitioner()); });
-#endif
-}
-
 }  // namespace
 
-struct Launcher::Pool {
-  int threads;
-  tbb::task_arena arena{std::min(threads, tbb::info::default_concurrency())};
-};
-
-Launcher::Launcher(int threads) : pool_(new Pool{threads > 0 ? threads : tbb::info::default_concurrency()}) {}
-
-Launcher::~Launcher() = default;
+Launcher::Launcher(int threads)
+    : threads_(threads > 0 ? threads : Host().cpus), pool_(std::min(threads_, Host().cpus) - 1) {}
 
 std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
                                          std::span<const KernelFunction> functions,
@@ -93,7 +71,7 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
   const auto run = [&](const KernelCall& call) {
     return launch.is_streamed ? RunStreamed(call, aligned) : call.Run();
   };
-  const int64_t round_size = pool_->threads == 1 ? 1 : pool_->threads * kPiecesForEachThread;
+  const int64_t round_size = threads_ == 1 ? 1 : threads_ * kPiecesForEachThread;
   const double work = WorkOf(kernel, launch);
   const int64_t wanted = PiecesFor(work, round_size);
   if (wanted < 2) return run(whole);
@@ -122,7 +100,7 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
     if (end == first + 1) {
       run_piece(first);
     } else {
-      RunInParallel(pool_->arena, first, end, run_piece);
+      pool_.ForEach(first, end, run_piece);
     }
     for (const std::optional<KernelFault>& fault : faults) {
       if (fault) return fault;

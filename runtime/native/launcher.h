@@ -1,11 +1,11 @@
 // Calls a kernel on its buffers: inline if the work is small, and otherwise in pieces on all cores.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <span>
 
 #include "compiler/lower/plan.h"
+#include "runtime/threads/thread_pool.h"
 
 namespace bitlathe {
 
@@ -14,7 +14,6 @@ class Launcher {
  public:
   // 0 threads means all cores.
   explicit Launcher(int threads);
-  ~Launcher();
 
   // `functions` and `buffers` follow the plan's order. Returns the check that failed, if any.
   std::optional<KernelFault> Run(const Plan& plan, const Launch& launch,
@@ -22,8 +21,8 @@ class Launcher {
                                  std::span<std::byte* const> buffers);
 
  private:
-  struct Pool;
-  std::unique_ptr<Pool> pool_;
+  const int threads_;
+  ThreadPool pool_;
 };
 
 }  // namespace bitlathe

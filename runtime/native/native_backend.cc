@@ -1,19 +1,18 @@
-#include "runtime/native_backend.h"
+#include "runtime/native/native_backend.h"
 
 #include <atomic>
 
+#include "compiler/base/buffer_pool.h"
 #include "compiler/base/checkpoint.h"
 #include "compiler/codegen/code_generator.h"
 #include "compiler/eval/top_k.h"
-#include "compiler/lower/lower.h"
 #include "compiler/lower/print_plan.h"
 #include "compiler/vectorize/vectorize.h"
-#include "runtime/buffer_pool.h"
 #include "runtime/guarded.h"
-#include "runtime/lru_cache.h"
 #include "runtime/native/disk_cache.h"
 #include "runtime/native/kernel_cache.h"
 #include "runtime/native/launcher.h"
+#include "runtime/programs/lru_cache.h"
 #include "runtime/worker/worker_pool.h"
 
 namespace bitlathe {
@@ -43,7 +42,8 @@ struct NativeBackend::Parts {
         failures(options.max_cached_kernels, INT64_MAX),
         launcher(options.threads),
         pool(*pool),
-        max_loaded_kernels(options.max_cached_kernels + kMaxKernelsBeyondCache) {}
+        max_loaded_kernels(options.max_cached_kernels + kMaxKernelsBeyondCache),
+        cache_limit_name(options.max_cached_kernels_name) {}
 
   StatusOr<std::string> Generate(const Kernel& kernel, CodeGenerator::Format format) {
     if (workers != nullptr) return workers->Compile(kernel, format);
@@ -65,8 +65,8 @@ struct NativeBackend::Parts {
   KernelCache::Result ReadOrCompile(const Plan::KeyedKernel& kernel, LoadReport& report) {
     if (jit.loaded() >= max_loaded_kernels) {
       return absl::ResourceExhaustedError(
-          fmt::format("running programs hold {} kernels, which is {} more than --max-kernels",
-                      max_loaded_kernels, kMaxKernelsBeyondCache));
+          fmt::format("running programs hold {} kernels, which is {} more than {}", max_loaded_kernels,
+                      kMaxKernelsBeyondCache, cache_limit_name));
     }
     if (const std::optional<std::string> stored = disk ? disk->Read(kernel.key) : std::nullopt) {
       ++report.from_disk;
@@ -77,6 +77,13 @@ struct NativeBackend::Parts {
     if (disk) disk->Write(kernel.key, object_file);
     ++report.compiled;
     return jit.Link(object_file);
+  }
+
+  // Null if it is not there.
+  std::shared_ptr<const LoadedKernel> ReadFromDisk(const std::string& key) {
+    if (disk == nullptr || jit.loaded() >= max_loaded_kernels) return nullptr;
+    const std::optional<std::string> stored = disk->Read(key);
+    return stored ? memory.FindOrLoad(key, [&] { return jit.Link(*stored); }).value_or(nullptr) : nullptr;
   }
 
   void Record(const LoadReport& counts, LoadReport* report) {
@@ -95,15 +102,12 @@ struct NativeBackend::Parts {
   Launcher launcher;
   BufferPool& pool;
   const int64_t max_loaded_kernels;
+  const std::string cache_limit_name;
   std::atomic<int64_t> failure_count = 0;
   std::atomic<int64_t> compiles = 0;
   std::atomic<int64_t> memory_hits = 0;
   std::atomic<int64_t> disk_hits = 0;
 };
-
-std::shared_ptr<const Plan> MakePlan(const Graph& graph, std::span<const Dims> input_strides) {
-  return std::make_shared<const Plan>(Lower(graph, input_strides));
-}
 
 double TemporaryBytes(const Executable& executable) {
   const Plan& plan = *executable.plan;
@@ -160,12 +164,17 @@ StatusOr<std::shared_ptr<const Executable>> NativeBackend::Load(std::shared_ptr<
 }
 
 std::shared_ptr<const Executable> NativeBackend::LoadIfCached(std::shared_ptr<const Plan> plan,
-                                                              LoadReport* report) {
+                                                              bool reads_disk, LoadReport* report) {
   auto executable = std::make_shared<Executable>();
+  LoadReport counts;
   for (const Plan::KeyedKernel& kernel : plan->kernels) {
-    if (executable->kernels.emplace_back(parts_->memory.Find(kernel.key)) == nullptr) return nullptr;
+    std::shared_ptr<const LoadedKernel> loaded = parts_->memory.Find(kernel.key);
+    ++(loaded != nullptr ? counts.from_memory : counts.from_disk);
+    if (loaded == nullptr && reads_disk) loaded = parts_->ReadFromDisk(kernel.key);
+    if (loaded == nullptr) return nullptr;
+    executable->kernels.push_back(std::move(loaded));
   }
-  parts_->Record({.from_memory = static_cast<int>(plan->kernels.size())}, report);
+  parts_->Record(counts, report);
   executable->plan = std::move(plan);
   return executable;
 }
@@ -238,7 +247,5 @@ KernelStats NativeBackend::stats() const {
 void NativeBackend::StopCompiling() {
   if (parts_->workers != nullptr) parts_->workers->Stop();
 }
-
-void NativeBackend::ClearMemoryCache() { parts_->memory.Clear(); }
 
 }  // namespace bitlathe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace bitlathe::worker {
 
@@ -8,6 +9,15 @@ struct Limits {
   int max_workers = 0;      // With none, kernels are compiled in this process, and a fault in LLVM ends it.
   double max_seconds = 60;  // For one kernel.
   int64_t max_bytes = int64_t{2} << 30;  // For one worker, beyond what it has at its start.
+  // What a refusal calls those two.
+  std::string max_seconds_name = "the limit for one kernel";
+  std::string max_bytes_name = "the limit for one worker";
+
+  // Its `main` begins with ServeIfWorker. The default leads to this very build, even after an upgrade has
+  // replaced its file.
+  std::string program = "/proc/self/exe";
+  // Whether one is ready from the start, or only when a kernel needs it.
+  bool starts_early = true;
 };
 
 }  // namespace bitlathe::worker

@@ -1,4 +1,4 @@
-// What a server and its compile worker say to each other. Both are the same build.
+// What an engine and its compile worker say to each other. Both are the same build.
 #pragma once
 
 #include <cstdint>

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "runtime/wait.h"
+#include "runtime/threads/wait.h"
 
 namespace bitlathe::worker {
 namespace {
@@ -19,6 +19,7 @@ WorkerPool::WorkerPool(std::string cpu, const Limits& limits)
 
 StatusOr<std::unique_ptr<WorkerPool>> WorkerPool::Start(std::string cpu, const Limits& limits) {
   std::unique_ptr<WorkerPool> pool(new WorkerPool(std::move(cpu), limits));
+  if (!limits.starts_early) return pool;
   BITLATHE_ASSIGN(pool->free_places_.back(), WorkerProcess::Start(pool->cpu_, limits));
   return pool;
 }

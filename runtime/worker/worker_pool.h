@@ -14,10 +14,9 @@
 
 namespace bitlathe::worker {
 
-// Thread-safe. The program's `main` must begin with ServeIfWorker.
+// Thread-safe.
 class WorkerPool {
  public:
-  // Starts one worker now, and the others when they are needed.
   static StatusOr<std::unique_ptr<WorkerPool>> Start(std::string cpu, const Limits& limits);
 
   // Waits for a free worker at checkpoints. Once begun, a compile goes on whatever becomes of its caller,

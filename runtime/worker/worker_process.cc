@@ -16,7 +16,8 @@
 #include <utility>
 
 #include "compiler/base/checkpoint.h"
-#include "runtime/stopwatch.h"
+#include "compiler/base/stopwatch.h"
+#include "runtime/threads/fork.h"
 
 namespace bitlathe::worker {
 namespace {
@@ -38,6 +39,7 @@ StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(const std::string&
 }
 
 Status WorkerProcess::Spawn(const std::string& cpu) {
+  const UnforkableSection section;  // A child that kept the far end would hide the worker's death.
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return absl::ErrnoToStatus(errno, "socketpair");
@@ -60,8 +62,18 @@ Status WorkerProcess::Spawn(const std::string& cpu) {
                                       std::to_string(limits_.max_seconds)};
   std::array<char*, words.size() + 1> arguments{};
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  // That link leads to this very build, even after an upgrade has replaced its file.
-  const int error = posix_spawn(&pid_, "/proc/self/exe", &files, nullptr, arguments.data(), environ);
+  // Ctrl-C signals a terminal's whole process group. What becomes of a compile is for the pool to decide.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGINT);
+  sigaddset(&blocked, SIGTERM);
+  posix_spawnattr_setsigmask(&attributes, &blocked);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  const int error =
+      posix_spawn(&pid_, limits_.program.c_str(), &files, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   return absl::ErrnoToStatus(error, "posix_spawn");
 }
@@ -77,11 +89,11 @@ StatusOr<std::string> WorkerProcess::Ask(int64_t tag, std::string_view body, con
   const Stopwatch stopwatch;
   if (!Send(socket_, tag, body)) return ExplainDeath();
   while (!HasNews(kPollMilliseconds)) {
-    if (stop) return absl::UnavailableError("the server is stopping");
+    if (stop) return absl::UnavailableError("the engine is stopping");
     if (stopwatch.Elapsed() > kUninterruptedSeconds) Checkpoint();
     if (stopwatch.Elapsed() > limits_.max_seconds) {
-      return absl::ResourceExhaustedError(
-          fmt::format("the compiler took more than {} s (--max-compile-seconds)", limits_.max_seconds));
+      return absl::ResourceExhaustedError(fmt::format("the compiler took more than {} s ({})",
+                                                      limits_.max_seconds, limits_.max_seconds_name));
     }
   }
   std::optional<Frame> reply = Receive(socket_);
@@ -99,7 +111,7 @@ bool WorkerProcess::HasNews(int timeout_milliseconds) const {
 
 Status WorkerProcess::OutOfMemory() const {
   return absl::ResourceExhaustedError(
-      fmt::format("the compiler needed more than {} bytes (--max-compile-bytes)", limits_.max_bytes));
+      fmt::format("the compiler needed more than {} bytes ({})", limits_.max_bytes, limits_.max_bytes_name));
 }
 
 Status WorkerProcess::ExplainDeath() {

@@ -1,4 +1,4 @@
-// One compile worker, as its server sees it.
+// One compile worker, as its pool sees it.
 #pragma once
 
 #include <sys/types.h>
@@ -6,6 +6,7 @@
 #include <atomic>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "compiler/base/status.h"
 #include "runtime/worker/limits.h"
@@ -16,7 +17,7 @@ namespace bitlathe::worker {
 // Destruction kills it.
 class WorkerProcess {
  public:
-  // Starts this program again, and waits until it is ready.
+  // Starts it, and waits until it is ready.
   static StatusOr<std::unique_ptr<WorkerProcess>> Start(const std::string& cpu, const Limits& limits);
 
   WorkerProcess(const WorkerProcess&) = delete;
@@ -32,7 +33,7 @@ class WorkerProcess {
   int64_t answers() const { return answers_; }
 
  private:
-  explicit WorkerProcess(const Limits& limits) : limits_(limits) {}
+  explicit WorkerProcess(Limits limits) : limits_(std::move(limits)) {}
 
   Status Spawn(const std::string& cpu);
   bool HasNews(int timeout_milliseconds) const;

@@ -1,9 +1,9 @@
 // An input's elements, from either of the protocol's two encodings.
 #pragma once
 
+#include "compiler/base/buffer_pool.h"
 #include "inference/service.pb.h"
 #include "proto/wire/bytes.h"
-#include "runtime/buffer_pool.h"
 #include "server/inference/datatypes.h"
 
 namespace bitlathe::inference {

@@ -85,7 +85,7 @@ Status ModelInfer(const Caller& caller, const Parcel<pb::ModelInferRequest>& req
   return Answer(caller, request, response.message, response.payloads);
 }
 
-Status ModelStreamInfer(const Caller& caller, wire::Stream& stream) {
+Status ModelStreamInfer(const Caller& caller, wire::MessageStream& stream) {
   caller.entry.StopClock();
   for (wire::Bytes bytes; stream.ReadBytes(&bytes); caller.entry.StopClock()) {
     caller.entry.RestartClock();
@@ -171,7 +171,7 @@ Status RepositoryModelUnload(const Caller& caller, const Parcel<pb::RepositoryMo
   return OkStatus();
 }
 
-Status RefuseSharedMemory(const Caller& /*caller*/, wire::Stream& /*stream*/) {
+Status RefuseSharedMemory(const Caller& /*caller*/, wire::MessageStream& /*stream*/) {
   return SharedMemoryIsNotServed();
 }
 

@@ -5,8 +5,8 @@
 
 #include "inference/service.pb.h"
 #include "proto/wire/stream.h"
+#include "server/handlers/resources.h"
 #include "server/inference/datatypes.h"
-#include "server/resources.h"
 
 namespace bitlathe::inference {
 
@@ -25,7 +25,7 @@ Status ModelMetadata(const Caller& caller, const Parcel<pb::ModelMetadataRequest
                      Parcel<pb::ModelMetadataResponse>& response);
 Status ModelInfer(const Caller& caller, const Parcel<pb::ModelInferRequest>& request,
                   Parcel<pb::ModelInferResponse>& response);
-Status ModelStreamInfer(const Caller& caller, wire::Stream& stream);
+Status ModelStreamInfer(const Caller& caller, wire::MessageStream& stream);
 Status ModelConfig(const Caller& caller, const Parcel<pb::ModelConfigRequest>& request,
                    Parcel<pb::ModelConfigResponse>& response);
 Status ModelStatistics(const Caller& caller, const Parcel<pb::ModelStatisticsRequest>& request,
@@ -38,7 +38,7 @@ Status RepositoryModelUnload(const Caller& caller, const Parcel<pb::RepositoryMo
                              Parcel<pb::RepositoryModelUnloadResponse>& response);
 
 // Answers each of Triton's shared-memory methods, without reading the request.
-Status RefuseSharedMemory(const Caller& caller, wire::Stream& stream);
+Status RefuseSharedMemory(const Caller& caller, wire::MessageStream& stream);
 inline constexpr std::array kSharedMemoryMethods = {
     "SystemSharedMemoryStatus", "SystemSharedMemoryRegister", "SystemSharedMemoryUnregister",
     "CudaSharedMemoryStatus",   "CudaSharedMemoryRegister",   "CudaSharedMemoryUnregister"};

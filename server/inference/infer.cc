@@ -6,12 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/base/stopwatch.h"
 #include "proto/wire/messages.h"
 #include "proto/wire/stream.h"
-#include "runtime/engine.h"
-#include "runtime/stopwatch.h"
+#include "server/handlers/resources.h"
 #include "server/inference/contents.h"
-#include "server/resources.h"
 
 namespace bitlathe::inference {
 namespace {
@@ -24,13 +23,14 @@ Status About(const Status& status, const char* kind, const std::string& name) {
 
 class Inference {
  public:
-  Inference(Engine& engine, const Model& model, const wire::Parcel<pb::ModelInferRequest>& request)
+  Inference(server::AdmittedEngine& engine, const Model& model,
+            const wire::Parcel<pb::ModelInferRequest>& request)
       : engine_(engine), signature_(model.signature), request_(request.message), payloads_(request.payloads) {
-    call_.program = model.program;
+    invocation_.program = model.program;
   }
 
   int64_t batch_size() const { return batch_size_.value_or(1); }
-  const v1::Report& report() const { return call_.report; }
+  const CallReport& report() const { return report_; }
 
   Status ReadInputs(const server::Caller& caller) {
     absl::InlinedVector<int64_t, 4> sizes;
@@ -40,7 +40,7 @@ class Inference {
     for (const auto& input : request_.inputs()) {
       if (input.has_contents()) sizes.push_back(static_cast<int64_t>(input.contents().SpaceUsedLong()));
     }
-    BITLATHE_ASSIGN(inputs_pass_, caller.AdmitInputs(sizes, &call_.report));
+    BITLATHE_ASSIGN(inputs_pass_, caller.AdmitInputs(sizes, &report_));
     for (const auto& input : request_.inputs()) {
       if (input.parameters().contains(kSharedMemoryParameter)) return SharedMemoryIsNotServed();
     }
@@ -55,18 +55,20 @@ class Inference {
   }
 
   Status Run() {
-    BITLATHE_TRY(engine_.Prepare(call_));
+    BITLATHE_ASSIGN(const PreparedCall call, engine_.Prepare(std::move(invocation_), report_));
+    prepared_ = call.program;
     BITLATHE_TRY(ChooseOutputs());
-    return engine_.Run(call_);
+    BITLATHE_ASSIGN(outputs_, engine_.Run(call, v1::ENGINE_KIND_UNSPECIFIED, report_));
+    return OkStatus();
   }
 
   void WriteOutputs(pb::ModelInferResponse& response, wire::Payloads& payloads) const {
     for (const auto& [position, type] : chosen_) {
       auto& output = *response.add_outputs();
-      output.set_name(call_.output_types()[position].name);
+      output.set_name(prepared_->output_types()[position].name);
       output.set_datatype(DatatypeOf(type.dtype).name);
       output.mutable_shape()->Add(type.shape.begin(), type.shape.end());
-      response.add_raw_output_contents(payloads.Add(wire::Lend(call_.outputs[position])));
+      response.add_raw_output_contents(payloads.Add(wire::Lend(outputs_[position])));
     }
   }
 
@@ -96,15 +98,15 @@ class Inference {
     BITLATHE_ASSIGN(const TensorType type, port != nullptr ? port->ToProgram(given) : given);
     BITLATHE_TRY(CheckBatch(given.shape));
     BITLATHE_ASSIGN(Tensor value, ReadContents(position, type));
-    call_.arguments.push_back({input.name(), std::move(value)});
+    invocation_.arguments.push_back({input.name(), std::move(value)});
     return OkStatus();
   }
 
   StatusOr<Tensor> ReadContents(int position, const TensorType& type) {
     const pb::InferTensorContents& typed = request_.inputs(position).contents();
-    if (!is_raw()) return ReadTypedContents(type, typed, engine_.pool());
+    if (!is_raw()) return ReadTypedContents(type, typed, engine_.core().pool());
     if (typed.ByteSizeLong() > 0) return InvalidArgument("it has both `contents` and `raw_input_contents`");
-    return ReadRawContents(type, payloads_.Get(request_.raw_input_contents(position)), engine_.pool());
+    return ReadRawContents(type, payloads_.Get(request_.raw_input_contents(position)), engine_.core().pool());
   }
 
   Status CheckBatch(const Shape& shape) {
@@ -120,7 +122,7 @@ class Inference {
 
   Status ChooseOutputs() {
     std::vector<Port> computed;
-    for (const OutputType& output : call_.output_types()) computed.push_back({output.name});
+    for (const OutputType& output : prepared_->output_types()) computed.push_back({output.name});
     const std::vector<Port>& offered = signature_.outputs.empty() ? computed : signature_.outputs;
 
     for (const auto& requested : request_.outputs()) {
@@ -154,17 +156,20 @@ class Inference {
     const auto position = static_cast<int>(found - computed.data());
     if (std::ranges::count(chosen_, position, &Chosen::position) > 0)
       return InvalidArgument("it is asked for twice");
-    BITLATHE_ASSIGN(TensorType type, port.ToClient(call_.output_types()[position].type));
+    BITLATHE_ASSIGN(TensorType type, port.ToClient(prepared_->output_types()[position].type));
     chosen_.push_back({position, std::move(type)});
     return OkStatus();
   }
 
-  Engine& engine_;
+  server::AdmittedEngine& engine_;
   const Signature& signature_;
   const pb::ModelInferRequest& request_;
   const wire::Payloads& payloads_;
-  Gate::Pass inputs_pass_;
-  Call call_;
+  server::Gate::Pass inputs_pass_;
+  Invocation invocation_;
+  CallReport report_;
+  std::shared_ptr<const PreparedProgram> prepared_;
+  Tensors outputs_;
   std::set<std::string_view> input_names_;
   std::optional<int64_t> batch_size_;
   std::vector<Chosen> chosen_;

@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "bitlathe/v1/engine.pb.h"
 #include "compiler/frontend/onnx/onnx_program.h"
+#include "proto/engine_codec.h"
 #include "proto/wire/messages.h"
 #include "proto/wire/utf8.h"
 #include "server/inference/config_syntax.h"
@@ -101,12 +101,13 @@ StatusOr<std::vector<Port>> ToPorts(const std::vector<OnnxPort>& declared) {
 }
 
 // Registers the program, and gives what its file says of its inputs and outputs.
-StatusOr<Signature> Register(const v1::Program& message, ProgramRegistry& programs, Model& model) {
-  v1::Report unused;
-  BITLATHE_ASSIGN(model.program, programs.Register(message, &unused));
+StatusOr<Signature> Register(const v1::Program& message, server::AdmittedEngine& engine, Model& model) {
+  const ProgramLimits& limits = engine.options().program_limits;
+  CallReport unused;
+  BITLATHE_ASSIGN(model.program, RegisterMessage(engine.core().programs(), message, limits, unused));
   Signature signature{.takes_unlisted_inputs = true};
   if (message.has_onnx()) {
-    BITLATHE_ASSIGN(const OnnxInterface declared, DescribeOnnxModel(message.onnx(), programs.limits()));
+    BITLATHE_ASSIGN(const OnnxInterface declared, DescribeOnnxModel(message.onnx(), limits));
     BITLATHE_ASSIGN(signature.inputs, ToPorts(declared.inputs));
     BITLATHE_ASSIGN(signature.outputs, ToPorts(declared.outputs));
   } else {
@@ -142,7 +143,8 @@ pb::ModelStatistics Statistics::Read() const {
 }
 
 StatusOr<Versions> LoadVersions(const std::string& name, const ModelFiles& files,
-                                const std::optional<std::string>& json_config, ProgramRegistry& programs) {
+                                const std::optional<std::string>& json_config,
+                                server::AdmittedEngine& engine) {
   BITLATHE_ASSIGN(const pb::ModelConfig config, ReadConfig(files, json_config));
   if (!config.name().empty() && config.name() != name) {
     return InvalidArgument("the config names the model '{}', but it is '{}'", config.name(), name);
@@ -159,7 +161,7 @@ StatusOr<Versions> LoadVersions(const std::string& name, const ModelFiles& files
     auto model = std::make_shared<Model>();
     model->name = name;
     model->version = std::to_string(version);
-    const StatusOr<Signature> own = Register(message, programs, *model);
+    const StatusOr<Signature> own = Register(message, engine, *model);
     // Program text names its file itself.
     BITLATHE_TRY(message.has_onnx() ? wire::WithContext(own.status(), file.label) : own.status());
     BITLATHE_ASSIGN(model->signature, ApplyConfig(*own, config, *model->program->program));

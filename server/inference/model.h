@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "inference/service.pb.h"
-#include "runtime/program_registry.h"
+#include "server/admission/admitted_engine.h"
 #include "server/inference/model_files.h"
 #include "server/inference/signature.h"
 
@@ -50,6 +50,7 @@ using Versions = std::vector<std::shared_ptr<const Model>>;
 
 // Reads the versions that the config chooses: at least one. `json_config` takes the place of the files' own.
 StatusOr<Versions> LoadVersions(const std::string& name, const ModelFiles& files,
-                                const std::optional<std::string>& json_config, ProgramRegistry& programs);
+                                const std::optional<std::string>& json_config,
+                                server::AdmittedEngine& engine);
 
 }  // namespace bitlathe::inference

@@ -82,7 +82,7 @@ Status Repository::LoadUpload(const LoadRequest& request) {
 Status Repository::Install(const std::string& name, const StatusOr<ModelFiles>& files,
                            const std::optional<std::string>& json_config) {
   BITLATHE_TRY(files.status());
-  BITLATHE_ASSIGN(Versions versions, LoadVersions(name, *files, json_config, programs_));
+  BITLATHE_ASSIGN(Versions versions, LoadVersions(name, *files, json_config, engine_));
   const std::lock_guard lock(entries_mutex_);
   entries_[name] = {.state = {.versions = std::move(versions)}};
   return OkStatus();

@@ -28,9 +28,9 @@ class Repository {
     Status failure;  // Of the last load from the folder.
   };
 
-  // `programs` must outlive it.
-  Repository(RepositoryOptions options, ProgramRegistry& programs)
-      : options_(std::move(options)), programs_(programs) {}
+  // `engine` must outlive it.
+  Repository(RepositoryOptions options, server::AdmittedEngine& engine)
+      : options_(std::move(options)), engine_(engine) {}
 
   // Loads every model in the folder. One that fails is logged, and makes is_ready() false until it has
   // been loaded or unloaded.
@@ -68,7 +68,7 @@ class Repository {
                  const std::optional<std::string>& json_config);
 
   const RepositoryOptions options_;
-  ProgramRegistry& programs_;
+  server::AdmittedEngine& engine_;
 
   std::mutex change_mutex_;  // Held through a load or an unload, which no inference waits for.
   std::map<std::string, Upload> uploads_;

@@ -54,7 +54,7 @@ TEST(KernelCache, ConcurrentRequestsShareOneCompile) {
 }
 
 TEST(KernelCache, EvictionUnmapsTheCode) {
-  const auto backend = MakeBackend({.max_cached_kernels = 2});
+  auto backend = MakeBackend({.max_cached_kernels = 2});
   const int64_t empty = ExecutableAnonymousBytes();
   for (int i = 1; i <= 2; ++i) ASSERT_TRUE(RunsCorrectly(*backend, Adding(i)));
   const int64_t full = ExecutableAnonymousBytes();
@@ -62,7 +62,7 @@ TEST(KernelCache, EvictionUnmapsTheCode) {
   for (int i = 3; i <= 20; ++i) ASSERT_TRUE(RunsCorrectly(*backend, Adding(i)));
   EXPECT_EQ(ExecutableAnonymousBytes(), full);
   EXPECT_EQ(backend->stats().evictions, 18);
-  backend->ClearMemoryCache();
+  backend = nullptr;
   EXPECT_EQ(ExecutableAnonymousBytes(), empty);
 }
 

@@ -6,9 +6,10 @@
 #include <random>
 #include <sstream>
 
+#include "compiler/base/buffer_pool.h"
 #include "compiler/eval/interpreter.h"
+#include "compiler/lower/lower.h"
 #include "compiler/simplify/simplify.h"
-#include "runtime/buffer_pool.h"
 #include "tests/random_graphs/by_definition.h"
 
 namespace bitlathe {
@@ -54,7 +55,7 @@ std::vector<Tensor> OutputsOf(const Graph& graph) {
 Job MakeJob(Graph graph, std::vector<Tensor> inputs) {
   std::vector<Dims> strides;
   for (const Tensor& input : inputs) strides.push_back(input.strides());
-  std::shared_ptr<const Plan> plan = MakePlan(graph, strides);
+  auto plan = std::make_shared<const Plan>(Lower(graph, strides));
   return {std::move(graph), std::move(inputs), std::move(plan)};
 }
 

@@ -7,7 +7,7 @@
 
 #include "compiler/frontend/program.h"
 #include "compiler/lower/plan.h"
-#include "runtime/native_backend.h"
+#include "runtime/native/native_backend.h"
 
 namespace bitlathe {
 

@@ -44,7 +44,7 @@ class ClientTest : public testing::Test {
   void Restart(server::ServerOptions options) {
     server_.reset();
     options.listen = {address_, "127.0.0.1:0"};
-    options.engine.default_engine = v1::ENGINE_KIND_INTERPRETER;
+    options.engine.default_strategy = Strategy::kInterpret;
     server_ = *server::Server::Start(std::move(options));
   }
 

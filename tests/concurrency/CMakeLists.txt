@@ -1,1 +1,1 @@
-bitlathe_add_tests(bitlathe_runtime)
+bitlathe_add_tests(bitlathe_engine)

@@ -25,18 +25,16 @@ constexpr std::array<int64_t, 3> kSizes = {5, 300, 1 << 18};
 uint8_t ElementOf(int64_t position, int salt) { return static_cast<uint8_t>(position * 7 + salt); }
 
 // Each variant is a kernel of its own. The sum needs partial totals, and the scan a temporary.
-v1::Program Variant(int variant) {
-  v1::Program program;
-  program.mutable_text()->set_source(fmt::format(
+std::string Variant(int variant) {
+  return fmt::format(
       "import numpy as np\ndef f(x):\n y = (x >> {}) ^ x\n return y, y.sum(), np.cumsum(y)[::-1] + 1\n",
-      variant));
-  return program;
+      variant);
 }
 
-Status CheckOutputs(const Call& call, int variant, int salt) {
-  const int64_t size = call.outputs[0].shape()[0];
-  const auto* mixed = reinterpret_cast<const uint8_t*>(call.outputs[0].data());
-  const auto* running = reinterpret_cast<const uint64_t*>(call.outputs[2].data());
+Status CheckOutputs(const Tensors& outputs, int variant, int salt) {
+  const int64_t size = outputs[0].shape()[0];
+  const auto* mixed = reinterpret_cast<const uint8_t*>(outputs[0].data());
+  const auto* running = reinterpret_cast<const uint64_t*>(outputs[2].data());
   uint64_t total = 0;
   for (int64_t i = 0; i < size; ++i) {
     const uint8_t wanted = (ElementOf(i, salt) >> variant) ^ ElementOf(i, salt);
@@ -44,20 +42,23 @@ Status CheckOutputs(const Call& call, int variant, int salt) {
     if (mixed[i] != wanted || running[size - 1 - i] != total + 1)
       return absl::DataLossError(fmt::format("variant {} is wrong at {} of {}", variant, i, size));
   }
-  return call.outputs[1].At(0) == total ? OkStatus() : absl::DataLossError("the sum is wrong");
+  return outputs[1].At(0) == total ? OkStatus() : absl::DataLossError("the sum is wrong");
 }
 
-Status OneCall(Engine& engine, v1::EngineKind kind, int variant, int64_t size, int salt) {
+Status OneCall(Engine& engine, Strategy kind, int variant, int64_t size, int salt) {
   BITLATHE_ASSIGN(const Tensor x, engine.pool().Allocate({DType::kUint8, {size}}));
   std::byte* const data = x.data();
   for (int64_t i = 0; i < size; ++i) data[i] = std::byte{ElementOf(i, salt)};
-  Call call{.arguments = {{"x", x}}};
-  call.options.set_engine(kind);
-  BITLATHE_ASSIGN(call.program, engine.programs().Register(Variant(variant), &call.report));
-  BITLATHE_TRY(engine.Prepare(call));
-  if (salt % 8 == 0) BITLATHE_TRY(engine.Explain(call, v1::STAGE_LOOPS).status());
-  BITLATHE_TRY(engine.Run(call));
-  return CheckOutputs(call, variant, salt);
+  CallReport report;
+  const std::string text = Variant(variant);
+  const auto parse = [&] { return ParseProgramText(text, "variant.py", ""); };
+  BITLATHE_ASSIGN(const auto program, engine.programs().Register(text, parse, report));
+  const Invocation invocation{program, {{"x", x}}};
+  BITLATHE_ASSIGN(const PreparedCall call, engine.Prepare(invocation, report));
+  if (salt % 8 == 0) BITLATHE_TRY(engine.Explain(invocation, Stage::kLoops, report).status());
+  BITLATHE_ASSIGN(const Runnable runnable, engine.Load(call.program, kind, report));
+  BITLATHE_ASSIGN(const Tensors outputs, engine.Run(runnable, call.operands, report));
+  return CheckOutputs(outputs, variant, salt);
 }
 
 void OnEachThread(const std::function<void(int)>& work) {
@@ -73,14 +74,14 @@ void OnEachThread(const std::function<void(int)>& work) {
 }
 
 void CallAtRandom(Engine& engine, int seed) {
-  constexpr std::array kKinds = {v1::ENGINE_KIND_JIT, v1::ENGINE_KIND_JIT, v1::ENGINE_KIND_AUTO,
-                                 v1::ENGINE_KIND_INTERPRETER};
+  constexpr std::array kKinds = {Strategy::kCompile, Strategy::kCompile, Strategy::kQuickest,
+                                 Strategy::kCompiledIfReady, Strategy::kInterpret};
   std::mt19937 random(seed);
   for (int i = 0; i < kCallsForEachThread; ++i) {
-    const v1::EngineKind kind = kKinds[random() % kKinds.size()];
+    const Strategy kind = kKinds[random() % kKinds.size()];
     const auto variant = static_cast<int>(random() % kVariants);
     EXPECT_EQ(OneCall(engine, kind, variant, kSizes[random() % kSizes.size()], seed + i), OkStatus());
-    EXPECT_GT(engine.stats().programs(), 0);
+    EXPECT_GT(engine.stats().programs, 0);
   }
 }
 
@@ -106,23 +107,23 @@ class EngineStress : public testing::Test {
 TEST_F(EngineStress, EveryCacheEvictsWhileKernelsRun) {
   const std::unique_ptr<Engine> engine = CrampedEngine();
   OnEachThread([&](int thread) { CallAtRandom(*engine, thread); });
-  const v1::Stats stats = engine->stats();
-  EXPECT_GT(stats.kernel_evictions(), 0);
-  EXPECT_GT(stats.kernel_disk_cache_hits(), 0);
-  EXPECT_GT(stats.interpreter_runs(), 0);
+  const EngineStats stats = engine->stats();
+  EXPECT_GT(stats.kernels.evictions, 0);
+  EXPECT_GT(stats.kernels.disk_hits, 0);
+  EXPECT_GT(stats.interpreted_runs, 0);
 }
 
 TEST_F(EngineStress, TwoEnginesShareADiskCache) {
   const std::array engines = {CrampedEngine(), CrampedEngine()};
   OnEachThread([&](int thread) { CallAtRandom(*engines[thread % 2], thread); });
-  for (const auto& engine : engines) EXPECT_GT(engine->stats().kernel_disk_cache_hits(), 0);
+  for (const auto& engine : engines) EXPECT_GT(engine->stats().kernels.disk_hits, 0);
 }
 
 TEST_F(EngineStress, AllThreadsAskForOneNewKernel) {
   const std::unique_ptr<Engine> engine = CrampedEngine();
   for (int variant = 0; variant < kVariants; ++variant) {
     OnEachThread([&](int thread) {
-      const v1::EngineKind kind = thread % 2 == 0 ? v1::ENGINE_KIND_JIT : v1::ENGINE_KIND_AUTO;
+      const Strategy kind = thread % 2 == 0 ? Strategy::kCompile : Strategy::kQuickest;
       EXPECT_EQ(OneCall(*engine, kind, variant, 300, thread), OkStatus());
     });
   }
@@ -133,7 +134,7 @@ TEST_F(EngineStress, AnEngineEndsWithBackgroundCompilesQueued) {
     const std::unique_ptr<Engine> engine = CrampedEngine();
     OnEachThread([&](int thread) {
       for (int i = 0; i < 3; ++i)
-        EXPECT_EQ(OneCall(*engine, v1::ENGINE_KIND_AUTO, (thread + round) % kVariants, 5, i), OkStatus());
+        EXPECT_EQ(OneCall(*engine, Strategy::kQuickest, (thread + round) % kVariants, 5, i), OkStatus());
     });
   }
 }

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/footprint.h"
+#include "compiler/base/footprint.h"
 #include "runtime/guarded.h"
 
 namespace bitlathe {
@@ -32,37 +32,57 @@ Tensor Part(const Tensor& bytes, int64_t start, int64_t count, int64_t step = 1)
   return *ViewOfBytes(bytes, {DType::kUint8, {count}}, {step}, start);
 }
 
-class EngineTest : public testing::TestWithParam<v1::EngineKind> {
+struct Outcome {
+  CallReport report;
+  std::string program_id;
+  MemoryNeed memory;
+  Tensors outputs;
+};
+
+StatusOr<std::shared_ptr<const RegisteredProgram>> Register(Engine& engine, const std::string& function,
+                                                            CallReport& report) {
+  const std::string text = "import numpy as np\nimport bitlathe as bl\ndef " + function + "\n";
+  return engine.programs().Register(text, [&] { return ParseProgramText(text, "<program>", ""); }, report);
+}
+
+StatusOr<Outcome> RunOn(Engine& engine, Strategy strategy, const std::string& function,
+                        std::vector<Argument> arguments, Tensors destinations = {}) {
+  Outcome outcome;
+  BITLATHE_ASSIGN(const auto program, Register(engine, function, outcome.report));
+  outcome.program_id = program->id;
+  BITLATHE_ASSIGN(const PreparedCall call,
+                  engine.Prepare({program, std::move(arguments), std::move(destinations)}, outcome.report));
+  BITLATHE_ASSIGN(const Runnable runnable, engine.Load(call.program, strategy, outcome.report));
+  outcome.memory = Engine::MemoryFor(runnable, call.operands);
+  BITLATHE_ASSIGN(outcome.outputs, engine.Run(runnable, call.operands, outcome.report));
+  return outcome;
+}
+
+class EngineTest : public testing::TestWithParam<Strategy> {
  protected:
   void Restart(Engine::Options options) { engine_ = *Engine::Create(std::move(options)); }
 
-  StatusOr<Call> Run(const std::string& function, std::vector<Argument> arguments,
-                     std::vector<Tensor> outputs = {}) {
-    v1::Program program;
-    program.mutable_text()->set_source("import numpy as np\nimport bitlathe as bl\ndef " + function + "\n");
-    Call call{.arguments = std::move(arguments), .outputs = std::move(outputs)};
-    call.options.set_engine(GetParam());
-    BITLATHE_ASSIGN(call.program, engine_->programs().Register(program, &call.report));
-    BITLATHE_TRY(engine_->Prepare(call));
-    BITLATHE_TRY(engine_->Run(call));
-    return call;
+  StatusOr<Outcome> Run(const std::string& function, std::vector<Argument> arguments,
+                        Tensors destinations = {}) {
+    return RunOn(*engine_, GetParam(), function, std::move(arguments), std::move(destinations));
   }
 
   std::unique_ptr<Engine> engine_ = *Engine::Create({});
 };
 
-INSTANTIATE_TEST_SUITE_P(Engines, EngineTest,
-                         testing::Values(v1::ENGINE_KIND_INTERPRETER, v1::ENGINE_KIND_JIT),
-                         [](const auto& test) { return v1::EngineKind_Name(test.param); });
+INSTANTIATE_TEST_SUITE_P(Engines, EngineTest, testing::Values(Strategy::kInterpret, Strategy::kCompile),
+                         [](const auto& test) {
+                           return test.param == Strategy::kCompile ? "Kernels" : "Interpreter";
+                         });
 
 TEST_P(EngineTest, APlanServesNewValuesInAnyOrder) {
   const std::string subtract = "f(a, b): return a - b";
-  EXPECT_FALSE(Run(subtract, {{"a", Bytes({5, 6})}, {"b", Bytes({1, 1})}})->report.plan_cache_hit());
-  const Call call = *Run(subtract, {{"b", Bytes({2, 3})}, {"a", Bytes({9, 9})}});
-  EXPECT_TRUE(call.report.program_cache_hit());
-  EXPECT_TRUE(call.report.plan_cache_hit());
-  EXPECT_EQ(call.report.engine(), GetParam());
-  EXPECT_EQ(call.report.kernels_compiled(), 0);
+  EXPECT_FALSE(Run(subtract, {{"a", Bytes({5, 6})}, {"b", Bytes({1, 1})}})->report.plan_cache_hit);
+  const Outcome call = *Run(subtract, {{"b", Bytes({2, 3})}, {"a", Bytes({9, 9})}});
+  EXPECT_TRUE(call.report.program_cache_hit);
+  EXPECT_TRUE(call.report.plan_cache_hit);
+  EXPECT_EQ(call.report.runner == CallReport::Runner::kKernels, GetParam() == Strategy::kCompile);
+  EXPECT_EQ(call.report.kernels.compiled, 0);
   EXPECT_EQ(ValuesOf(call.outputs[0]), Values({7, 6}));
 }
 
@@ -76,8 +96,8 @@ TEST_P(EngineTest, EachValueThatDecidesAShapeKeepsItsPlan) {
   const Values all = {4, 5, 6, 7};
   for (const bool is_repeat : {false, true}) {
     for (const int n : {1, 3, 2}) {
-      const Call call = *Run("f(x, n): return x[:n]", {{"x", Bytes(all)}, {"n", Int(n)}});
-      EXPECT_EQ(call.report.plan_cache_hit(), is_repeat);
+      const Outcome call = *Run("f(x, n): return x[:n]", {{"x", Bytes(all)}, {"n", Int(n)}});
+      EXPECT_EQ(call.report.plan_cache_hit, is_repeat);
       EXPECT_EQ(ValuesOf(call.outputs[0]), Values(all.begin(), all.begin() + n));
     }
   }
@@ -85,17 +105,17 @@ TEST_P(EngineTest, EachValueThatDecidesAShapeKeepsItsPlan) {
 
 TEST_P(EngineTest, TheCachesAreBounded) {
   Restart({.max_programs = 1, .max_plans = 1});
-  const std::string id = Run("f(x): return x", {{"x", Int(1)}})->program->id;
+  const std::string id = Run("f(x): return x", {{"x", Int(1)}})->program_id;
   ASSERT_TRUE(Run("g(x): return x", {{"x", Int(1)}}).ok());
-  v1::Report report;
-  EXPECT_TRUE(absl::IsNotFound(engine_->programs().Find(id, &report).status()));
-  EXPECT_FALSE(Run("f(x): return x", {{"x", Int(1)}})->report.plan_cache_hit());
+  CallReport report;
+  EXPECT_TRUE(absl::IsNotFound(engine_->programs().Find(id, report).status()));
+  EXPECT_FALSE(Run("f(x): return x", {{"x", Int(1)}})->report.plan_cache_hit);
 }
 
-TEST_P(EngineTest, OutputsPastTheLimitAreRefusedBeforeAllocation) {
+TEST_P(EngineTest, AnOutputThatTheMachineCannotHoldIsRefused) {
   const Status status = Run("f(x): return np.broadcast_to(x, (2**56,))", {{"x", Int(1)}}).status();
   EXPECT_TRUE(absl::IsResourceExhausted(status));
-  EXPECT_NE(status.message().find("--max-output-bytes"), absl::string_view::npos) << status;
+  EXPECT_NE(status.message().find("out of memory"), absl::string_view::npos) << status;
 }
 
 TEST_P(EngineTest, ADestinationOfTheWrongTypeIsRefused) {
@@ -131,23 +151,22 @@ TEST_P(EngineTest, ADestinationMayBeStrided) {
 }
 
 TEST_P(EngineTest, AWindowUpdateInPlaceComputesOnlyTheWindow) {
-  Restart({.max_output_bytes = 20});  // Too little for a copy of x.
   const std::string update = "f(x, u, i): return bl.dynamic_update_slice(x, u, [i])";
   const Tensor x = Bytes(Values(100, 0));
   Values expected(100, 0);
   for (const auto& [start, clamped] : {std::pair{7, 7}, {-3, 0}, {500, 98}}) {
-    ASSERT_EQ(Run(update, {{"x", x}, {"u", Bytes({1, 2})}, {"i", Int(start)}}, {x}).status(), OkStatus());
+    EXPECT_LT(Run(update, {{"x", x}, {"u", Bytes({1, 2})}, {"i", Int(start)}}, {x})->memory.result_bytes, 20);
     expected[clamped] = 1;
     expected[clamped + 1] = 2;
     EXPECT_EQ(ValuesOf(x), expected);
   }
-  EXPECT_FALSE(Run(update, {{"x", x}, {"u", Bytes({1, 2})}, {"i", Int(0)}}).ok());
+  EXPECT_EQ(Run(update, {{"x", x}, {"u", Bytes({1, 2})}, {"i", Int(0)}})->memory.result_bytes, 100);
 }
 
 TEST_P(EngineTest, ChainedUpdatesInPlaceSeeEachOther) {
   const std::string chain = "f(x):\n y = x.copy()\n y[1:3] = x[0:2]\n y[4:0:-2] += 10\n return y, x[1:3] + 0";
   const Tensor x = Bytes({1, 2, 3, 4, 5, 6});
-  const Call call = *Run(chain, {{"x", x}}, {x});
+  const Outcome call = *Run(chain, {{"x", x}}, {x});
   EXPECT_EQ(ValuesOf(x), Values({1, 1, 12, 4, 15, 6}));
   EXPECT_EQ(ValuesOf(call.outputs[1]), Values({2, 3}));
 }
@@ -172,22 +191,31 @@ TEST_P(EngineTest, ThreadsShareItWhilePlansAreEvicted) {
 }
 
 TEST(Engine, InterpretsAProgramWhosePlanWouldBeQuadratic) {
-  v1::Program program;
-  program.mutable_text()->set_source(
-      "import numpy as np\n"
-      "def f(x):\n"
+  const std::string function =
+      "f(x):\n"
       " y = np.concatenate([x * np.int64(k) for k in range(600)])\n"
-      " return [y[k:] for k in range(600)]\n");
+      " return [y[k:] for k in range(600)]";
   const std::unique_ptr<Engine> engine = *Engine::Create({});
-  Call call{.arguments = {{"x", Bytes({3})}}};
-  call.program = *engine->programs().Register(program, &call.report);
-  ASSERT_EQ(engine->Prepare(call), OkStatus());
-  const Status refusal = engine->Compile(call);
+  const Status refusal = RunOn(*engine, Strategy::kCompile, function, {{"x", Bytes({3})}}).status();
   EXPECT_TRUE(absl::IsResourceExhausted(refusal));
   EXPECT_NE(refusal.message().find("planning the program's loops"), absl::string_view::npos) << refusal;
-  ASSERT_EQ(engine->Run(call), OkStatus());
-  EXPECT_EQ(call.report.engine(), v1::ENGINE_KIND_INTERPRETER);
+  const Outcome call = RunOn(*engine, Strategy::kQuickest, function, {{"x", Bytes({3})}}).value();
+  EXPECT_EQ(call.report.runner, CallReport::Runner::kInterpreter);
   EXPECT_EQ(ValuesOf(call.outputs[598]), Values({1794, 1797}));
+}
+
+TEST(Engine, ExplainsThePlanOfAnUpdateInPlace) {
+  const std::unique_ptr<Engine> engine = *Engine::Create({});
+  CallReport report;
+  const auto program = Register(*engine, "f(x):\n y = x.copy()\n y[3:5] += 1\n return y", report).value();
+  const Tensor x = Bytes(Values(100, 0));
+  const auto writes_window = [&](const Tensors& destinations) {
+    const std::string loops =
+        engine->Explain({program, {{"x", x}}, destinations}, Stage::kLoops, report).value();
+    return loops.find(".window") != std::string::npos;
+  };
+  EXPECT_TRUE(writes_window({x}));
+  EXPECT_FALSE(writes_window({}));
 }
 
 TEST(Guarded, TurnsExceptionsIntoStatuses) {

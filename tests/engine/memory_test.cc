@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "runtime/buffer_pool.h"
-#include "runtime/footprint.h"
-#include "runtime/lru_cache.h"
+#include "compiler/base/buffer_pool.h"
+#include "compiler/base/footprint.h"
+#include "runtime/programs/lru_cache.h"
 
 namespace bitlathe {
 namespace {

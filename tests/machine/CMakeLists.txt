@@ -1,1 +1,1 @@
-bitlathe_add_tests(bitlathe_machine)
+bitlathe_add_tests(bitlathe_threads)

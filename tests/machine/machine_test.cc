@@ -1,4 +1,4 @@
-#include "server/machine.h"
+#include "runtime/threads/machine.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-namespace bitlathe::server {
+namespace bitlathe {
 namespace {
 
 namespace fs = std::filesystem;
@@ -55,4 +55,4 @@ TEST(Machine, WithoutLimitsItIsTheHost) {
 }
 
 }  // namespace
-}  // namespace bitlathe::server
+}  // namespace bitlathe

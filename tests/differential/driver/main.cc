@@ -17,11 +17,12 @@
 #include <string>
 #include <vector>
 
+#include "compiler/base/buffer_pool.h"
 #include "compiler/eval/interpreter.h"
 #include "compiler/frontend/program.h"
+#include "compiler/lower/lower.h"
 #include "compiler/simplify/simplify.h"
-#include "runtime/buffer_pool.h"
-#include "runtime/native_backend.h"
+#include "runtime/native/native_backend.h"
 #include "tests/differential/driver/guarded_memory.h"
 
 namespace bitlathe {
@@ -93,7 +94,8 @@ class Backends {
     std::vector<Dims> strides;
     for (const Tensor& input : inputs) strides.push_back(input.strides());
     LoadReport report;
-    BITLATHE_ASSIGN(const auto executable, backend->Load(MakePlan(graph, strides), &report));
+    BITLATHE_ASSIGN(const auto executable,
+                    backend->Load(std::make_shared<const Plan>(Lower(graph, strides)), &report));
     return backend->Run(*executable, inputs, outputs);
   }
 

@@ -1,0 +1,2 @@
+add_library(bitlathe_pipeline in_place.cc pipeline.cc)
+target_link_libraries(bitlathe_pipeline PUBLIC bitlathe_lower bitlathe_simplify)

@@ -1,0 +1,23 @@
+// Kernels write row-major memory that overlaps nothing, and a caller's destinations need be neither.
+#pragma once
+
+#include <span>
+
+#include "compiler/base/buffer_pool.h"
+#include "runtime/invocation.h"
+
+namespace bitlathe {
+
+Status CheckDestinations(std::span<const OutputType> outputs, const Tensors& destinations);
+
+// A tensor for each result of the graph: the destination itself where that is safe, and otherwise one that
+// has no memory yet.
+Tensors PlaceResults(const InPlaceGraph& body, const Operands& operands);
+
+int64_t MissingBytes(const Tensors& results);
+Status AllocateMissing(Tensors& results, BufferPool& pool);
+
+// Copies to the destinations what was not computed in them, and gives the program's outputs.
+Tensors DeliverResults(const InPlaceGraph& body, const Tensors& results, const Tensors& destinations);
+
+}  // namespace bitlathe

@@ -1,0 +1,66 @@
+#include "server/monitoring/metrics_endpoint.h"
+
+#include <CivetServer.h>
+#include <prometheus/exposer.h>
+#include <spdlog/spdlog.h>
+
+#include <string_view>
+#include <vector>
+
+#include "server/monitoring/metrics.h"
+
+namespace bitlathe::server {
+namespace {
+
+class Collector : public prometheus::Collectable {
+ public:
+  explicit Collector(const Resources& resources) : resources_(resources) {}
+  std::vector<prometheus::MetricFamily> Collect() const override { return CollectMetrics(resources_); }
+
+ private:
+  const Resources& resources_;
+};
+
+// Gives the HTTP status if it has answered, and 0 to leave the request to prometheus-cpp.
+int AnswerProbe(mg_connection* connection) {
+  const mg_request_info& request = *mg_get_request_info(connection);
+  if (request.local_uri == nullptr || std::string_view(request.local_uri) != "/healthz") return 0;
+  constexpr std::string_view kBody = "SERVING\n";
+  mg_send_http_ok(connection, "text/plain", kBody.size());
+  if (std::string_view(request.request_method) != "HEAD") mg_write(connection, kBody.data(), kBody.size());
+  return 200;
+}
+
+int Log(const mg_connection* /*connection*/, const char* message) {
+  spdlog::warn("the metrics port: {}", message);
+  return 1;
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(const std::string& address,
+                                                                  const Resources& resources) {
+  // A connection holds a thread, so one that says nothing is soon dropped.
+  const std::vector<std::string> options = {"listening_ports",    address, "num_threads", "4",
+                                            "request_timeout_ms", "2000"};
+  CivetCallbacks callbacks;
+  callbacks.begin_request = AnswerProbe;
+  callbacks.log_message = Log;
+  std::unique_ptr<MetricsEndpoint> endpoint(new MetricsEndpoint);
+  try {
+    endpoint->exposer_ = std::make_unique<prometheus::Exposer>(options, &callbacks);
+  } catch (const CivetException&) {
+    return absl::UnavailableError(
+        fmt::format("cannot listen on {}{}", address,
+                    address.starts_with('[') ? ": CivetWeb may have been built without IPv6" : ""));
+  }
+  endpoint->collector_ = std::make_shared<Collector>(resources);
+  endpoint->exposer_->RegisterCollectable(endpoint->collector_);
+  return endpoint;
+}
+
+MetricsEndpoint::~MetricsEndpoint() = default;
+
+int MetricsEndpoint::port() const { return exposer_->GetListeningPorts().at(0); }
+
+}  // namespace bitlathe::server

@@ -1,0 +1,1 @@
+bitlathe_add_tests(bitlathe_admission)
