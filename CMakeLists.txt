@@ -3,6 +3,14 @@ project(bitlathe VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BITLATHE_TESTS "Build the tests" ON)
 
+# The Python that scripts/setup makes has NumPy's headers. It has no sanitizer, so it could load no module with one.
+set(has_python OFF)
+if(EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python AND NOT BITLATHE_SANITIZE)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "The Python to build the extension with")
+  set(has_python ON)
+endif()
+option(BITLATHE_PYTHON "Build the Python extension" ${has_python})
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

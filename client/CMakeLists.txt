@@ -1,2 +1,5 @@
 add_subdirectory(cpp)
 add_subdirectory(cli)
+if(BITLATHE_PYTHON)
+  add_subdirectory(python-engine)
+endif()

@@ -5,7 +5,14 @@ if(LLVM_VERSION_MAJOR LESS 19)
 endif()
 add_library(bitlathe_llvm INTERFACE)
 target_include_directories(bitlathe_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(bitlathe_llvm INTERFACE LLVM)
+llvm_map_components_to_libnames(llvm_archives AArch64 X86 OrcJIT)
+target_link_libraries(bitlathe_llvm INTERFACE "$<IF:$<BOOL:$<TARGET_PROPERTY:STATIC_LLVM>>,${llvm_archives},LLVM>")
+
+# For what must carry its own LLVM: it takes only the parts that it uses.
+function(link_llvm_statically)
+  set_property(TARGET ${ARGN} PROPERTY STATIC_LLVM ON)
+  set_property(TARGET ${ARGN} APPEND PROPERTY LINK_OPTIONS LINKER:--as-needed,--gc-sections)
+endfunction()
 
 # A cached kernel is good only for the code that made it. Whole folders are named, so that no file is forgotten.
 file(GLOB generator_sources CONFIGURE_DEPENDS * ../analysis/* ../base/* ../eval/* ../ir/* ../lower/* ../vectorize/*)

@@ -130,7 +130,8 @@ StatusOr<std::unique_ptr<NativeBackend>> NativeBackend::Create(const Options& op
   BITLATHE_ASSIGN(Target target, Target::ForCpu(options.cpu));
   auto parts = std::make_unique<Parts>(options, std::move(target), pool);
   if (options.workers.max_workers > 0) {
-    BITLATHE_ASSIGN(parts->workers, worker::WorkerPool::Start(options.cpu, options.workers));
+    BITLATHE_ASSIGN(parts->workers,
+                    worker::WorkerPool::Start(options.cpu, parts->generator.Fingerprint(), options.workers));
   }
   if (!options.cache_dir.empty()) {
     BITLATHE_ASSIGN(parts->disk, DiskCache::Open(options.cache_dir, parts->generator.Fingerprint(),

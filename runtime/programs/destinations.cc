@@ -33,6 +33,16 @@ Status CheckDestinations(std::span<const OutputType> outputs, const Tensors& des
   return OkStatus();
 }
 
+bool IsAlias(const Tensors& destinations, int output, const Tensor& input) {
+  const Tensor& destination = destinations[output];
+  const auto overwrites = [&](const Tensor& earlier) {
+    return earlier.data() != nullptr && MayOverlap(earlier, input);
+  };
+  return destination.data() != nullptr && destination.data() == input.data() &&
+         destination.type() == input.type() && destination.strides() == input.strides() &&
+         std::none_of(destinations.begin(), destinations.begin() + output, overwrites);
+}
+
 Tensors PlaceResults(const InPlaceGraph& body, const Operands& operands) {
   Tensors results;
   for (const Graph::Port& port : body.graph.outputs()) {

@@ -10,6 +10,10 @@ namespace bitlathe {
 
 Status CheckDestinations(std::span<const OutputType> outputs, const Tensors& destinations);
 
+// Whether a destination is exactly `input`, and will still hold it when its turn comes to be written. What
+// the program leaves of the input unchanged then needs no writing.
+bool IsAlias(const Tensors& destinations, int output, const Tensor& input);
+
 // A tensor for each result of the graph: the destination itself where that is safe, and otherwise one that
 // has no memory yet.
 Tensors PlaceResults(const InPlaceGraph& body, const Operands& operands);

@@ -9,6 +9,7 @@
 #include "compiler/base/checkpoint.h"
 #include "compiler/base/stopwatch.h"
 #include "compiler/frontend/limits.h"
+#include "runtime/programs/destinations.h"
 #include "runtime/threads/fork.h"
 
 namespace bitlathe {
@@ -34,15 +35,11 @@ void SortArguments(Invocation& invocation) {
 std::vector<Alias> FindAliases(const Invocation& invocation) {
   std::vector<Alias> aliases;
   for (int output = 0; output < std::ssize(invocation.destinations); ++output) {
-    const Tensor& destination = invocation.destinations[output];
-    if (destination.data() == nullptr) continue;
+    if (invocation.destinations[output].data() == nullptr) continue;
     Checkpoint();
     for (int input = 0; input < std::ssize(invocation.arguments); ++input) {
-      const Tensor& value = invocation.arguments[input].value;
-      if (value.data() == destination.data() && value.type() == destination.type() &&
-          value.strides() == destination.strides()) {
+      if (IsAlias(invocation.destinations, output, invocation.arguments[input].value))
         aliases.push_back({output, input});
-      }
     }
   }
   return aliases;

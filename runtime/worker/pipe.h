@@ -1,4 +1,4 @@
-// What an engine and its compile worker say to each other. Both are the same build.
+// What an engine and its compile worker say to each other.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,7 @@ namespace bitlathe::worker {
 // its time for one compile in seconds.
 inline constexpr const char* kFlag = "--compile-worker";
 
+// A worker's first frame holds its generator's fingerprint.
 // A request is tagged with a CodeGenerator::Format and holds a kernel. A reply is tagged with a status code,
 // and holds the output or the reason.
 struct Frame {

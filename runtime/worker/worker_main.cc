@@ -40,7 +40,7 @@ std::optional<int> ServeIfWorker(int argc, char** argv) {
   Confine(std::stoll(argv[3]));
   // The pool ends a compile that overruns. The alarm is for one that outlives the pool.
   const auto alarm_seconds = static_cast<unsigned>(2 * std::ceil(std::stod(argv[4])));
-  if (!Send(STDIN_FILENO, 0, "")) return 0;
+  if (!Send(STDIN_FILENO, 0, generator.Fingerprint())) return 0;
 
   while (const std::optional<Frame> request = Receive(STDIN_FILENO)) {
     alarm(alarm_seconds);

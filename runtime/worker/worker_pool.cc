@@ -14,13 +14,17 @@ constexpr int64_t kCompilesForEachWorker = 10'000;
 
 }  // namespace
 
-WorkerPool::WorkerPool(std::string cpu, const Limits& limits)
-    : cpu_(std::move(cpu)), limits_(limits), free_places_(limits.max_workers) {}
+WorkerPool::WorkerPool(std::string cpu, std::string fingerprint, const Limits& limits)
+    : cpu_(std::move(cpu)),
+      fingerprint_(std::move(fingerprint)),
+      limits_(limits),
+      free_places_(limits.max_workers) {}
 
-StatusOr<std::unique_ptr<WorkerPool>> WorkerPool::Start(std::string cpu, const Limits& limits) {
-  std::unique_ptr<WorkerPool> pool(new WorkerPool(std::move(cpu), limits));
+StatusOr<std::unique_ptr<WorkerPool>> WorkerPool::Start(std::string cpu, std::string fingerprint,
+                                                        const Limits& limits) {
+  std::unique_ptr<WorkerPool> pool(new WorkerPool(std::move(cpu), std::move(fingerprint), limits));
   if (!limits.starts_early) return pool;
-  BITLATHE_ASSIGN(pool->free_places_.back(), WorkerProcess::Start(pool->cpu_, limits));
+  BITLATHE_ASSIGN(pool->free_places_.back(), WorkerProcess::Start(pool->cpu_, pool->fingerprint_, limits));
   return pool;
 }
 
@@ -30,7 +34,7 @@ StatusOr<std::string> WorkerPool::Compile(const Kernel& kernel, CodeGenerator::F
   // A worker that died while idle says nothing about this kernel.
   if (worker == nullptr || !worker->IsAlive() || worker->answers() >= kCompilesForEachWorker) {
     worker = nullptr;
-    BITLATHE_ASSIGN(worker, WorkerProcess::Start(cpu_, limits_));
+    BITLATHE_ASSIGN(worker, WorkerProcess::Start(cpu_, fingerprint_, limits_));
   }
   // Held apart, so that any failure ends it.
   std::unique_ptr<WorkerProcess> busy = std::move(worker);

@@ -17,7 +17,8 @@ namespace bitlathe::worker {
 // Thread-safe.
 class WorkerPool {
  public:
-  static StatusOr<std::unique_ptr<WorkerPool>> Start(std::string cpu, const Limits& limits);
+  static StatusOr<std::unique_ptr<WorkerPool>> Start(std::string cpu, std::string fingerprint,
+                                                     const Limits& limits);
 
   // Waits for a free worker at checkpoints. Once begun, a compile goes on whatever becomes of its caller,
   // since others will want its result, or its failure.
@@ -27,12 +28,13 @@ class WorkerPool {
   void Stop() { is_stopping_ = true; }
 
  private:
-  WorkerPool(std::string cpu, const Limits& limits);
+  WorkerPool(std::string cpu, std::string fingerprint, const Limits& limits);
 
   std::unique_ptr<WorkerProcess> TakePlace();
   void GiveBack(std::unique_ptr<WorkerProcess> worker);
 
   const std::string cpu_;
+  const std::string fingerprint_;
   const Limits limits_;
   std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;

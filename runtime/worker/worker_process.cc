@@ -30,10 +30,18 @@ constexpr size_t kMaxLastWords = 500;
 
 }  // namespace
 
-StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(const std::string& cpu, const Limits& limits) {
+StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(const std::string& cpu,
+                                                              const std::string& fingerprint,
+                                                              const Limits& limits) {
   std::unique_ptr<WorkerProcess> process(new WorkerProcess(limits));
   Status status = process->Spawn(cpu);
-  if (status.ok() && !Receive(process->socket_)) status = process->ExplainDeath();
+  if (status.ok()) {
+    const std::optional<Frame> greeting = Receive(process->socket_);
+    if (!greeting) status = process->ExplainDeath();
+    // An upgrade may have replaced the file, and the disk cache would keep its code under our name.
+    if (greeting && greeting->body != fingerprint)
+      status = absl::InternalError(limits.program + " is another build");
+  }
   if (status.ok()) return process;
   return absl::InternalError(fmt::format("cannot start a compiler: {}", std::string(status.message())));
 }

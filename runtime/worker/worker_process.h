@@ -17,8 +17,9 @@ namespace bitlathe::worker {
 // Destruction kills it.
 class WorkerProcess {
  public:
-  // Starts it, and waits until it is ready.
-  static StatusOr<std::unique_ptr<WorkerProcess>> Start(const std::string& cpu, const Limits& limits);
+  // Starts it, and waits until it is ready. Its code generator must have this fingerprint.
+  static StatusOr<std::unique_ptr<WorkerProcess>> Start(const std::string& cpu,
+                                                        const std::string& fingerprint, const Limits& limits);
 
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
