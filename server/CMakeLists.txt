@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(civetweb REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -8,18 +7,23 @@ find_package(Protobuf REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# The standard health and reflection services' messages, from Debian's grpc-proto.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+# The standard health and reflection services' messages, under the file names that reflection must give them.
 add_library(bitlathe_grpc_messages)
 foreach(name grpc/health/v1/health grpc/reflection/v1/reflection grpc/reflection/v1alpha/reflection)
-  configure_file(${GRPC_PROTO_DIR}/${name}.proto ${name}.proto COPYONLY)
+  cmake_path(GET name FILENAME service)
+  cmake_path(GET name PARENT_PATH folder)
+  string(REPLACE / . package ${folder})
+  set(source ${PROJECT_SOURCE_DIR}/proto/standard/${service}.proto)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} schema)
+  string(REGEX REPLACE "\npackage [a-z0-9.]+" "\npackage ${package}" schema "${schema}")
+  file(CONFIGURE OUTPUT ${name}.proto CONTENT "${schema}" @ONLY)
   set(copy ${CMAKE_CURRENT_BINARY_DIR}/${name})
   add_custom_command(OUTPUT ${copy}.pb.cc ${copy}.pb.h
     COMMAND protobuf::protoc --cpp_out . ${name}.proto
     DEPENDS ${copy}.proto)
   target_sources(bitlathe_grpc_messages PRIVATE ${copy}.pb.cc)
 endforeach()
-target_compile_options(bitlathe_grpc_messages PRIVATE -Wno-deprecated-declarations)
 target_link_libraries(bitlathe_grpc_messages PUBLIC protobuf::libprotobuf)
 target_include_directories(bitlathe_grpc_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -35,8 +39,15 @@ add_library(bitlathe_server server.cc
 target_compile_definitions(bitlathe_server PUBLIC BITLATHE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bitlathe_server
   PUBLIC bitlathe_admission bitlathe_wire absl::synchronization spdlog::spdlog
-  PRIVATE bitlathe_grpc_messages bitlathe_inference_protocol absl::time civetweb::civetweb-cpp civetweb::civetweb
+  PRIVATE bitlathe_grpc_messages bitlathe_inference_protocol absl::time
     nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::pull ZLIB::ZLIB)
+# conda-forge's prometheus-cpp has CivetWeb inside it, and shows only the header and the C++ classes.
+find_package(civetweb QUIET)
+if(civetweb_FOUND)
+  target_link_libraries(bitlathe_server PRIVATE civetweb::civetweb-cpp civetweb::civetweb)
+else()
+  set_source_files_properties(monitoring/metrics_endpoint.cc PROPERTIES COMPILE_DEFINITIONS BITLATHE_CIVETWEB_IS_HIDDEN)
+endif()
 if(gRPC_VERSION VERSION_LESS 1.65)
   set_source_files_properties(monitoring/library_logs.cc PROPERTIES COMPILE_DEFINITIONS BITLATHE_HAS_GPR_LOG)
 endif()

@@ -1,6 +1,10 @@
 #include "server/monitoring/metrics_endpoint.h"
 
+#ifdef BITLATHE_CIVETWEB_IS_HIDDEN
+#include <prometheus/CivetServer.h>
+#else
 #include <CivetServer.h>
+#endif
 #include <prometheus/exposer.h>
 #include <spdlog/spdlog.h>
 
@@ -21,6 +25,7 @@ class Collector : public prometheus::Collectable {
   const Resources& resources_;
 };
 
+#ifndef BITLATHE_CIVETWEB_IS_HIDDEN
 // Gives the HTTP status if it has answered, and 0 to leave the request to prometheus-cpp.
 int AnswerProbe(mg_connection* connection) {
   const mg_request_info& request = *mg_get_request_info(connection);
@@ -30,6 +35,7 @@ int AnswerProbe(mg_connection* connection) {
   if (std::string_view(request.request_method) != "HEAD") mg_write(connection, kBody.data(), kBody.size());
   return 200;
 }
+#endif
 
 int Log(const mg_connection* /*connection*/, const char* message) {
   spdlog::warn("the metrics port: {}", message);
@@ -44,7 +50,9 @@ StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(const std::str
   const std::vector<std::string> options = {"listening_ports",    address, "num_threads", "4",
                                             "request_timeout_ms", "2000"};
   CivetCallbacks callbacks;
+#ifndef BITLATHE_CIVETWEB_IS_HIDDEN
   callbacks.begin_request = AnswerProbe;
+#endif
   callbacks.log_message = Log;
   std::unique_ptr<MetricsEndpoint> endpoint(new MetricsEndpoint);
   try {
@@ -56,6 +64,10 @@ StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(const std::str
   }
   endpoint->collector_ = std::make_shared<Collector>(resources);
   endpoint->exposer_->RegisterCollectable(endpoint->collector_);
+#ifdef BITLATHE_CIVETWEB_IS_HIDDEN
+  // A page of no metrics has the status that a probe looks for.
+  endpoint->exposer_->RegisterCollectable({}, "/healthz");
+#endif
   return endpoint;
 }
 

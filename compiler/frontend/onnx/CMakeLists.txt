@@ -1,5 +1,6 @@
 # Only onnx.proto is taken from libonnx-dev, so the programs need no ONNX library when they run.
-find_path(ONNX_PROTO_DIR onnx.proto PATH_SUFFIXES onnx REQUIRED)
+file(GLOB conda_packages "$ENV{CONDA_PREFIX}/lib/python3*/site-packages")
+find_path(ONNX_PROTO_DIR onnx.proto PATHS ${conda_packages} PATH_SUFFIXES onnx REQUIRED)
 find_package(Protobuf REQUIRED)
 
 # It asks for protobuf's lite runtime, which has no descriptors. They are needed to measure a model before parsing it.

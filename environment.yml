@@ -1,0 +1,31 @@
+# The tools and libraries that build Bitlathe on any Linux, without root. See docs/installation.md.
+name: bitlathe
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clangxx=22
+  - cli11
+  - cmake>=3.25
+  - fmt
+  - git
+  - gmp
+  - libgrpc
+  - libzip
+  - llvmdev=22
+  - ninja
+  - nlohmann_json
+  - numpy>=2.1,<3
+  - onnx  # For onnx.proto.
+  - pip
+  - pkg-config
+  - prometheus-cpp
+  - python=3.12
+  - spdlog
+  - zlib
+  - zstd
+variables:
+  CC: clang
+  CXX: clang++
+  # conda-forge's libraries are built by GCC, whose names for some templates Clang no longer uses by default.
+  CXXFLAGS: -fclang-abi-compat=17
