@@ -39,7 +39,7 @@ Affine MainAccess(const ExprPool& exprs, const Nest& nest) {
   if (IsMap(nest) || store.accumulation->running) return main;
   double most = 0;
   for (ExprId id : nest.Body(exprs)) {
-    if (exprs[id].kind != Expr::Kind::kLoad) continue;
+    if (exprs[id].kind != ScalarExpr::Kind::kLoad) continue;
     double bytes = ByteSize(exprs[id].dtype);
     for (const Affine::Term& term : exprs[id].address.terms()) {
       bytes *= static_cast<double>(nest.loops[term.variable].extent);
@@ -65,10 +65,10 @@ bool ReducesAlongMemory(const ExprPool& exprs, const Nest& nest) {
 
 // The number of places that the body writes next to its first one, within `bytes`.
 int64_t AdjacentPlaces(const ExprPool& exprs, const Nest& nest, int64_t bytes) {
-  const Expr& first = exprs[nest.stores[0].place];
+  const ScalarExpr& first = exprs[nest.stores[0].place];
   absl::flat_hash_set<ExprId> places;
   for (const Store& store : nest.stores) {
-    const Expr& place = exprs[store.place];
+    const ScalarExpr& place = exprs[store.place];
     const int64_t distance = std::abs(place.address.constant() - first.address.constant());
     if (place.immediate == first.immediate && distance < bytes) places.insert(store.place);
   }
@@ -120,7 +120,7 @@ std::optional<Transposition> FindTransposition(const ExprPool& exprs, const Nest
   const int innermost = static_cast<int>(nest.loops.size()) - 1;
   std::optional<Transposition> finest;
   for (ExprId id : nest.Body(exprs)) {
-    if (exprs[id].kind != Expr::Kind::kLoad || !exprs[id].operands.empty()) continue;
+    if (exprs[id].kind != ScalarExpr::Kind::kLoad || !exprs[id].operands.empty()) continue;
     for (int loop = 0; loop < innermost; ++loop) {
       const int64_t stride = Stride(exprs[id].address, loop);
       const bool is_finer = stride != 0 && stride < Stride(exprs[id].address, innermost);
@@ -170,7 +170,8 @@ void ShareWorkBetweenRows(ExprPool* exprs, Nest* nest) {
   if (!has_enough_rows || is_already_wide) return;
   absl::flat_hash_set<std::pair<int64_t, Affine>> loads;
   for (ExprId id : nest->Body(*exprs)) {
-    if ((*exprs)[id].kind == Expr::Kind::kLoad) loads.emplace((*exprs)[id].immediate, (*exprs)[id].address);
+    if ((*exprs)[id].kind == ScalarExpr::Kind::kLoad)
+      loads.emplace((*exprs)[id].immediate, (*exprs)[id].address);
   }
   const auto is_read_in_next_row = [&](const std::pair<int64_t, Affine>& load) {
     const int64_t stride = load.second.coefficient(rows);
@@ -190,7 +191,7 @@ void ShareWorkBetweenRows(ExprPool* exprs, Nest* nest) {
 
 bool VectorizesReducedLoop(const ExprPool& exprs, const Nest& nest) {
   if (!ReducesAlongMemory(exprs, nest)) return false;
-  const Expr& place = exprs[nest.stores[0].place];
+  const ScalarExpr& place = exprs[nest.stores[0].place];
   const int64_t size = ByteSize(place.dtype);
   if (!nest.IsOrdered(exprs)) return AdjacentPlaces(exprs, nest, kWideGroup * size) < kWideGroup;
   // An integer scan may be regrouped into a prefix sum within the vector.
@@ -227,7 +228,7 @@ bool UnrollGroup(ExprPool* exprs, Nest* nest) {
   const int loop = parallel - 1;
   if (nest->loops[loop].extent > kLongestGroup) return false;
   // Stores with gaps between them are waiting for the sibling that fills the gaps.
-  const Expr& place = (*exprs)[nest->stores[0].place];
+  const ScalarExpr& place = (*exprs)[nest->stores[0].place];
   const int64_t stride = Stride(place.address, loop);
   if (IsMap(*nest) && AdjacentPlaces(*exprs, *nest, stride) * ByteSize(place.dtype) < stride) return false;
   return nest->TryUnroll(exprs, loop);

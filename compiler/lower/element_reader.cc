@@ -208,7 +208,7 @@ std::optional<ExprId> ElementReader::ComputeElementwise(const Element& element) 
 
 std::optional<ExprId> ElementReader::ComputeJoin(const Element& element, int count) {
   const Node& node = graph_[element.node];
-  Expr join{.kind = Expr::Kind::kJoin, .dtype = node.dtype()};
+  ScalarExpr join{.kind = ScalarExpr::Kind::kJoin, .dtype = node.dtype()};
   for (int i = 0; i < count; ++i) {
     const std::optional<ExprId> value = Read(node.operands[0], element.position * count + i);
     if (!value) return std::nullopt;
@@ -229,7 +229,7 @@ std::optional<ExprId> ElementReader::ComputePart(const Element& element, int cou
   const std::optional<ExprId> whole = Read(node.operands[0], division->quotient);
   if (!whole) return std::nullopt;
   return exprs_.Add(
-      {.kind = Expr::Kind::kPart, .dtype = node.dtype(), .immediate = part.min, .operands = {*whole}});
+      {.kind = ScalarExpr::Kind::kPart, .dtype = node.dtype(), .immediate = part.min, .operands = {*whole}});
 }
 
 std::optional<Affine> ElementReader::WindowOffset(std::span<const NodeId> starts, const Layout& layout,
@@ -276,7 +276,8 @@ Affine ElementReader::ClampedIndex(NodeId node, ExprId value, int64_t max) {
   const __int128 greatest = trusted ? context_.FactsOf(node).max : GreatestOf(type);
   if (least < 0) value = exprs_.Apply(Op::kMax, type, {value, exprs_.Literal(type, 0)});
   if (greatest > max) value = exprs_.Apply(Op::kMin, type, {value, exprs_.Size(max, type)});
-  if (exprs_[value].kind == Expr::Kind::kLiteral) return std::clamp<int64_t>(exprs_[value].immediate, 0, max);
+  if (exprs_[value].kind == ScalarExpr::Kind::kLiteral)
+    return std::clamp<int64_t>(exprs_[value].immediate, 0, max);
   return domain_.RunTimeVariable(value, static_cast<int64_t>(std::clamp<__int128>(greatest, 0, max)));
 }
 
@@ -288,7 +289,7 @@ std::optional<ExprId> ElementReader::ComputeRequire(const Element& element) {
   __int128 low = std::max<__int128>(node.as<RequireAttrs>().low, LeastOf(type));
   __int128 high = std::min<__int128>(node.as<RequireAttrs>().high, GreatestOf(type));
   if (low > high) std::tie(low, high) = std::pair(1, 0);  // An empty range that every type can hold.
-  return exprs_.Add({.kind = Expr::Kind::kRequire,
+  return exprs_.Add({.kind = ScalarExpr::Kind::kRequire,
                      .dtype = type,
                      .immediate = context_.CheckOf(element.node),
                      .operands = {*value, exprs_.Size(static_cast<int64_t>(low), type),

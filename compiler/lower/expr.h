@@ -15,7 +15,7 @@ using ExprIds = absl::InlinedVector<ExprId, 3>;
 // A run-time index that selects among this many entries or fewer can be a shuffle.
 inline constexpr int kMaxTableEntries = 16;
 
-struct Expr {
+struct ScalarExpr {
   enum class Kind : uint8_t {
     kLiteral,    // `immediate` holds the bits.
     kParameter,  // A constant that is kept out of the machine code, such as a size.
@@ -38,9 +38,9 @@ struct Expr {
   bool Is(Op wanted) const { return kind == Kind::kOp && op == wanted; }
   bool HasAddress() const { return kind == Kind::kLoad || kind == Kind::kIndex; }
 
-  bool operator==(const Expr&) const = default;
+  bool operator==(const ScalarExpr&) const = default;
   template <typename H>
-  friend H AbslHashValue(H state, const Expr& expr) {
+  friend H AbslHashValue(H state, const ScalarExpr& expr) {
     return H::combine(std::move(state), expr.kind, expr.dtype, expr.op, expr.immediate, expr.address,
                       expr.operands);
   }

@@ -11,19 +11,19 @@
 namespace bitlathe {
 namespace {
 
-using Kind = Expr::Kind;
+using Kind = ScalarExpr::Kind;
 
 constexpr int64_t kLargestBakedSize = 32;
 
-Expr LiteralExpr(DType dtype, Bits bits) {
+ScalarExpr LiteralExpr(DType dtype, Bits bits) {
   return {.kind = Kind::kLiteral, .dtype = dtype, .immediate = static_cast<int64_t>(bits & AllOnes(dtype))};
 }
 
-bool IsKnown(const Expr& expr) { return expr.kind == Kind::kLiteral || expr.kind == Kind::kParameter; }
+bool IsKnown(const ScalarExpr& expr) { return expr.kind == Kind::kLiteral || expr.kind == Kind::kParameter; }
 
 }  // namespace
 
-ExprId ExprPool::Add(Expr expr) {
+ExprId ExprPool::Add(ScalarExpr expr) {
   Checkpoint();
   if (expr.kind == Kind::kOp && HasTrait(expr.op, kCommutative) &&
       ranks_[expr.operands[1]] < ranks_[expr.operands[0]]) {
@@ -38,7 +38,7 @@ ExprId ExprPool::Add(Expr expr) {
   return entry->second;
 }
 
-ExprPool::Rank ExprPool::RankOf(const Expr& expr) const {
+ExprPool::Rank ExprPool::RankOf(const ScalarExpr& expr) const {
   Rank rank{.known = expr.kind == Kind::kParameter ? 2 : int{expr.kind == Kind::kLiteral}};
   // Not Abseil's hash, which differs from process to process and would defeat the disk cache.
   const auto mix = [&](auto field) {
@@ -61,7 +61,7 @@ ExprPool::Rank ExprPool::RankOf(const Expr& expr) const {
 }
 
 // Unrolling turns small constant tensors and iotas into literals; this carries that on.
-Expr ExprPool::Folded(Expr expr) const {
+ScalarExpr ExprPool::Folded(ScalarExpr expr) const {
   switch (expr.kind) {
     case Kind::kIndex:
       return expr.address.terms().empty() ? LiteralExpr(expr.dtype, expr.address.constant()) : expr;
@@ -69,7 +69,7 @@ Expr ExprPool::Folded(Expr expr) const {
     case Kind::kOp: return FoldedOp(std::move(expr));
     case Kind::kJoin: return FoldedJoin(std::move(expr));
     case Kind::kPart: {
-      Expr narrow = exprs_[expr.operands[0]];
+      ScalarExpr narrow = exprs_[expr.operands[0]];
       if (narrow.kind != Kind::kLoad) return expr;
       narrow.dtype = expr.dtype;
       narrow.address += expr.immediate * ByteSize(expr.dtype);
@@ -88,9 +88,9 @@ Expr ExprPool::Folded(Expr expr) const {
   }
 }
 
-Expr ExprPool::FoldedLoad(Expr load) const {
+ScalarExpr ExprPool::FoldedLoad(ScalarExpr load) const {
   for (auto* index = load.operands.begin(); index != load.operands.end();) {
-    const Expr& value = exprs_[index[0]];
+    const ScalarExpr& value = exprs_[index[0]];
     if (value.kind != Kind::kLiteral) {
       index += 2;
       continue;
@@ -105,8 +105,8 @@ Expr ExprPool::FoldedLoad(Expr load) const {
   return LiteralExpr(load.dtype, LoadBits(load.dtype, buffer.constant.data() + load.address.constant()));
 }
 
-Expr ExprPool::FoldedOp(Expr expr) const {
-  const Expr& first = exprs_[expr.operands[0]];
+ScalarExpr ExprPool::FoldedOp(ScalarExpr expr) const {
+  const ScalarExpr& first = exprs_[expr.operands[0]];
   if (first.kind != Kind::kLiteral) return expr;
   if (expr.op == Op::kSelect) return exprs_[expr.operands[first.immediate != 0 ? 1 : 2]];
   absl::InlinedVector<Bits, 3> values;
@@ -118,10 +118,10 @@ Expr ExprPool::FoldedOp(Expr expr) const {
 }
 
 // Adjacent loads, joined, are one wider load.
-Expr ExprPool::FoldedJoin(Expr join) const {
-  Expr next = exprs_[join.operands[0]];
+ScalarExpr ExprPool::FoldedJoin(ScalarExpr join) const {
+  ScalarExpr next = exprs_[join.operands[0]];
   if (next.kind != Kind::kLoad || next.dtype == DType::kBool) return join;
-  Expr wide = next;
+  ScalarExpr wide = next;
   for (ExprId operand : join.operands) {
     if (exprs_[operand] != next) return join;
     next.address += ByteSize(next.dtype);
@@ -133,7 +133,7 @@ Expr ExprPool::FoldedJoin(Expr join) const {
 ExprId ExprPool::Literal(DType dtype, Bits bits) { return Add(LiteralExpr(dtype, bits)); }
 
 ExprId ExprPool::Size(int64_t value, DType dtype) {
-  Expr size = LiteralExpr(dtype, value);
+  ScalarExpr size = LiteralExpr(dtype, value);
   if (value < -kLargestBakedSize || value > kLargestBakedSize) size.kind = Kind::kParameter;
   return Add(std::move(size));
 }
@@ -150,11 +150,11 @@ ExprId ExprPool::Apply(Op op, DType dtype, ExprIds operands) {
 ExprId ExprPool::Cast(ExprId value, DType dtype) { return Apply(Op::kCast, dtype, {value}); }
 
 ExprId ExprPool::Load(int buffer, DType dtype, const Affine& address, int table_entries) {
-  Expr load{.kind = Kind::kLoad,
-            .dtype = dtype,
-            .table_entries = table_entries,
-            .immediate = buffer,
-            .address = address.constant()};
+  ScalarExpr load{.kind = Kind::kLoad,
+                  .dtype = dtype,
+                  .table_entries = table_entries,
+                  .immediate = buffer,
+                  .address = address.constant()};
   for (const auto& [variable, coefficient] : address.terms()) {
     if (IsLoop(variable)) {
       load.address += Affine::Of(variable, coefficient);
@@ -182,7 +182,7 @@ ExprId ExprPool::Index(const Affine& index) {
 void ExprPool::Substitute(std::span<ExprId> roots, std::span<const Affine> loops) {
   absl::flat_hash_map<ExprId, ExprId> replaced;
   for (ExprId id : Reachable(roots)) {
-    Expr expr = exprs_[id];
+    ScalarExpr expr = exprs_[id];
     if (expr.HasAddress()) expr.address = expr.address.Substitute(loops);
     for (ExprId& operand : expr.operands) operand = replaced.at(operand);
     replaced[id] = expr == exprs_[id] ? id : Add(std::move(expr));

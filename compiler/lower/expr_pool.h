@@ -17,9 +17,9 @@ class ExprPool {
   // Loads from the constants among `buffers` fold once their address is known.
   explicit ExprPool(const std::vector<Buffer>& buffers) : buffers_(buffers) {}
 
-  const Expr& operator[](ExprId id) const { return exprs_[id]; }
+  const ScalarExpr& operator[](ExprId id) const { return exprs_[id]; }
 
-  ExprId Add(Expr expr);
+  ExprId Add(ScalarExpr expr);
   ExprId Literal(DType dtype, Bits bits);
   // A number that follows from shapes: a literal if it is small, and otherwise a parameter.
   ExprId Size(int64_t value, DType dtype = DType::kInt64);
@@ -48,16 +48,16 @@ class ExprPool {
     auto operator<=>(const Rank&) const = default;
   };
 
-  Rank RankOf(const Expr& expr) const;
-  Expr Folded(Expr expr) const;
-  Expr FoldedLoad(Expr load) const;
-  Expr FoldedOp(Expr expr) const;
-  Expr FoldedJoin(Expr join) const;
+  Rank RankOf(const ScalarExpr& expr) const;
+  ScalarExpr Folded(ScalarExpr expr) const;
+  ScalarExpr FoldedLoad(ScalarExpr load) const;
+  ScalarExpr FoldedOp(ScalarExpr expr) const;
+  ScalarExpr FoldedJoin(ScalarExpr join) const;
 
   const std::vector<Buffer>& buffers_;
-  std::deque<Expr> exprs_;
+  std::deque<ScalarExpr> exprs_;
   std::vector<Rank> ranks_;
-  absl::flat_hash_map<Expr, ExprId> ids_;
+  absl::flat_hash_map<ScalarExpr, ExprId> ids_;
 };
 
 }  // namespace bitlathe

@@ -8,7 +8,7 @@
 namespace bitlathe {
 namespace {
 
-using Kind = Expr::Kind;
+using Kind = ScalarExpr::Kind;
 
 // Every extent from here up gets the same kernel.
 constexpr int64_t kLongestStep = 64;
@@ -52,7 +52,7 @@ class Extractor {
     launch_.transposes = nest_.transposes;
 
     kernel_.vector_loop = nest_.vector_loop;
-    Kernel::Loop& vector = kernel_.loops[nest_.vector_loop];
+    Kernel::LoopForm& vector = kernel_.loops[nest_.vector_loop];
     const int64_t extent = launch_.extents[nest_.vector_loop];
     if (vector.reduced && extent <= kLongestBakedExtent && nest_.loops.size() > 1)
       vector.baked_extent = extent;
@@ -67,7 +67,7 @@ class Extractor {
     absl::flat_hash_map<ExprId, bool> varies;
     absl::flat_hash_map<std::tuple<Kind, int64_t, Affine, ExprIds, bool>, std::vector<ExprId>> families;
     for (ExprId id : body_) {
-      const Expr& expr = exprs_[id];
+      const ScalarExpr& expr = exprs_[id];
       const bool operands_vary =
           std::ranges::any_of(expr.operands, [&](ExprId operand) { return varies.at(operand); });
       varies[id] = operands_vary || expr.address.coefficient(nest_.vector_loop) != 0;
@@ -90,12 +90,12 @@ class Extractor {
   }
 
   // Streams are numbered as the body first uses them, which does not depend on sizes.
-  int StreamOf(const Expr& access, Cluster& cluster) {
+  int StreamOf(const ScalarExpr& access, Cluster& cluster) {
     if (cluster.stream) return *cluster.stream;
     const int buffer = access.kind == Kind::kLoad ? static_cast<int>(access.immediate) : Launch::kNoBuffer;
-    Kernel::Stream& structure =
-        kernel_.streams.emplace_back(Kernel::Stream{.span = cluster.end - cluster.start});
-    Launch::Stream& sizes = launch_.streams.emplace_back(Launch::Stream{buffer, cluster.start});
+    Kernel::StreamForm& structure =
+        kernel_.streams.emplace_back(Kernel::StreamForm{.span = cluster.end - cluster.start});
+    Launch::StreamPlace& sizes = launch_.streams.emplace_back(Launch::StreamPlace{buffer, cluster.start});
     for (int loop = 0; loop < nest_.loops.size(); ++loop) {
       const int64_t stride = access.address.coefficient(loop);
       // A stride of about the bytes that one iteration touches is the format's; a longer one is a row's.
@@ -107,8 +107,8 @@ class Extractor {
     return cluster.stream.emplace(static_cast<int>(kernel_.streams.size()) - 1);
   }
 
-  Expr WithoutSizes(ExprId id) {
-    Expr expr = exprs_[id];
+  ScalarExpr WithoutSizes(ExprId id) {
+    ScalarExpr expr = exprs_[id];
     for (ExprId& operand : expr.operands) operand = renamed_.at(operand);
     if (expr.HasAddress()) {
       Cluster& cluster = clusters_[cluster_of_.at(id)];

@@ -13,10 +13,10 @@ void Fields(auto& archive, Accumulation& accumulation) {
   archive(accumulation.combine, accumulation.running);
 }
 void Fields(auto& archive, Store& store) { archive(store.place, store.value, store.accumulation); }
-void Fields(auto& archive, Kernel::Loop& loop) { archive(loop.reduced, loop.step, loop.baked_extent); }
-void Fields(auto& archive, Kernel::Stream& stream) { archive(stream.baked_strides, stream.span); }
+void Fields(auto& archive, Kernel::LoopForm& loop) { archive(loop.reduced, loop.step, loop.baked_extent); }
+void Fields(auto& archive, Kernel::StreamForm& stream) { archive(stream.baked_strides, stream.span); }
 
-void Fields(auto& archive, Expr& expr) {
+void Fields(auto& archive, ScalarExpr& expr) {
   BITLATHE_CHECK(expr.address.terms().empty());
   int64_t offset = expr.address.constant();
   archive(expr.kind, expr.dtype, expr.op, expr.table_entries, expr.immediate, offset, expr.operands);

@@ -32,7 +32,7 @@ struct Store {
 struct Kernel {
   // A loop that advances by more than one ends with a block that overlaps the one before, so there
   // is no scalar remainder; but its extent must be at least one step.
-  struct Loop {
+  struct LoopForm {
     bool reduced = false;
     // For the vector loop, the largest step that the vectoriser may choose: a power of two.
     int step = 1;
@@ -40,19 +40,19 @@ struct Kernel {
   };
 
   // Accesses that lie close together and move together: one pointer, or one counter for kIndex.
-  struct Stream {
+  struct StreamForm {
     // For each loop, the bytes that one iteration advances, unless that is an argument.
     std::vector<std::optional<int64_t>> baked_strides;
     // One iteration touches offsets [0, span).
     int64_t span = 0;
   };
 
-  std::vector<Loop> loops;  // Outermost first. The reduced ones come last.
+  std::vector<LoopForm> loops;  // Outermost first. The reduced ones come last.
   int vector_loop = 0;
-  std::vector<Stream> streams;
+  std::vector<StreamForm> streams;
   // Here `immediate` names a stream for kLoad and kIndex, whose `address` is a constant offset in
   // it, and a slot of the launch for kParameter and kRequire.
-  std::vector<Expr> exprs;
+  std::vector<ScalarExpr> exprs;
   std::vector<Store> stores;
   // Stores bypass the cache. Each output must start on a cache line, and the vector loop's extent
   // must be a multiple of its step.

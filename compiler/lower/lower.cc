@@ -61,8 +61,8 @@ std::map<int, Wave> GroupIntoWaves(const FusionContext& context, std::vector<Sta
       int after = 0;
       for (const Nest& nest : phase) {
         for (ExprId id : nest.Body(context.exprs)) {
-          const Expr& expr = context.exprs[id];
-          if (expr.kind == Expr::Kind::kLoad) after = std::max(after, ready_after[expr.immediate]);
+          const ScalarExpr& expr = context.exprs[id];
+          if (expr.kind == ScalarExpr::Kind::kLoad) after = std::max(after, ready_after[expr.immediate]);
         }
       }
       if (phase.empty()) continue;
@@ -88,7 +88,7 @@ std::vector<Nest> Arrange(ExprPool* exprs, std::vector<Nest> nests) {
 std::vector<int> BuffersOf(const Step& step) {
   if (const auto* top_k = std::get_if<TopKStep>(&step.work)) return {top_k->values, top_k->positions};
   std::vector<int> buffers;
-  for (const Launch::Stream& stream : std::get<Launch>(step.work).streams) {
+  for (const Launch::StreamPlace& stream : std::get<Launch>(step.work).streams) {
     if (stream.buffer != Launch::kNoBuffer) buffers.push_back(stream.buffer);
   }
   return buffers;

@@ -46,8 +46,8 @@ Sibling Describe(const ExprPool& exprs, Nest nest) {
   for (const Store& store : nest.stores) places.insert(store.place);
   Sibling sibling{.nest = std::move(nest), .body_size = body.size()};
   for (ExprId id : body) {
-    const Expr& expr = exprs[id];
-    if (expr.kind != Expr::Kind::kLoad) continue;
+    const ScalarExpr& expr = exprs[id];
+    if (expr.kind != ScalarExpr::Kind::kLoad) continue;
     const int64_t offset = expr.address.constant();
     AddFootprint(sibling.footprints,
                  {expr.immediate, expr.address - offset, offset, offset, places.contains(id)});

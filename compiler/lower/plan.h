@@ -25,7 +25,7 @@ struct Buffer {
 struct Launch {
   static constexpr int kNoBuffer = -1;
 
-  struct Stream {
+  struct StreamPlace {
     int buffer;  // kNoBuffer for a counter.
     int64_t start;
     Dims strides;
@@ -33,7 +33,7 @@ struct Launch {
 
   int kernel;
   Dims extents;
-  std::vector<Stream> streams;
+  std::vector<StreamPlace> streams;
   std::vector<int64_t> parameters;
   std::vector<int> checks;            // Positions in Plan::checks.
   bool transposes = false;            // It reads a little of each row, and so wants walking in bands.

@@ -5,10 +5,10 @@
 namespace bitlathe {
 namespace {
 
-using Kind = Expr::Kind;
+using Kind = ScalarExpr::Kind;
 
 std::string Operand(const Kernel& kernel, ExprId id) {
-  const Expr& expr = kernel.exprs[id];
+  const ScalarExpr& expr = kernel.exprs[id];
   if (expr.kind == Kind::kParameter) return fmt::format("p{}", expr.immediate);
   if (expr.kind != Kind::kLiteral) return fmt::format("v{}", id);
   if (IsSigned(expr.dtype)) return fmt::to_string(IntegerValue(expr.dtype, expr.immediate));
@@ -16,7 +16,7 @@ std::string Operand(const Kernel& kernel, ExprId id) {
   return IsFloat(expr.dtype) ? fmt::format("bits({:#x})", bits) : fmt::to_string(bits);
 }
 
-std::string Place(const Kernel& kernel, const Expr& access) {
+std::string Place(const Kernel& kernel, const ScalarExpr& access) {
   std::string offset = fmt::to_string(access.address.constant());
   for (size_t i = 0; i < access.operands.size(); i += 2) {
     offset += fmt::format(" + {} * {}", Operand(kernel, access.operands[i]),
@@ -25,7 +25,7 @@ std::string Place(const Kernel& kernel, const Expr& access) {
   return fmt::format("s{}[{}]", access.immediate, offset);
 }
 
-std::string Definition(const Kernel& kernel, const Expr& expr) {
+std::string Definition(const Kernel& kernel, const ScalarExpr& expr) {
   std::vector<std::string> operands;
   for (ExprId operand : expr.operands) operands.push_back(Operand(kernel, operand));
   const auto call = [&](std::string_view name) {
@@ -46,7 +46,7 @@ std::string PrintBody(const Kernel& kernel) {
   for (const Store& store : kernel.stores) is_place[store.place] = true;
   std::string text;
   for (ExprId id = 0; id < kernel.exprs.size(); ++id) {
-    const Expr& expr = kernel.exprs[id];
+    const ScalarExpr& expr = kernel.exprs[id];
     if (is_place[id] || expr.kind == Kind::kLiteral || expr.kind == Kind::kParameter) continue;
     text += fmt::format("  v{}: {} = {}\n", id, DTypeName(expr.dtype), Definition(kernel, expr));
   }

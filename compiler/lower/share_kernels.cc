@@ -10,8 +10,8 @@ namespace {
 constexpr size_t kMostVariants = 8;
 
 std::string DigestWithoutLiterals(Kernel kernel) {
-  for (Expr& expr : kernel.exprs) {
-    if (expr.kind == Expr::Kind::kLiteral) expr.immediate = 0;
+  for (ScalarExpr& expr : kernel.exprs) {
+    if (expr.kind == ScalarExpr::Kind::kLiteral) expr.immediate = 0;
   }
   return kernel.Digest();
 }
@@ -23,9 +23,9 @@ void MakeDifferencesParameters(std::span<ExtractedKernel* const> variants) {
     };
     if (std::ranges::count(variants, immediate(variants[0]), immediate) == std::ssize(variants)) continue;
     for (ExtractedKernel* variant : variants) {
-      Expr& literal = variant->kernel.exprs[id];
+      ScalarExpr& literal = variant->kernel.exprs[id];
       std::vector<int64_t>& parameters = variant->launch.parameters;
-      literal.kind = Expr::Kind::kParameter;
+      literal.kind = ScalarExpr::Kind::kParameter;
       parameters.push_back(std::exchange(literal.immediate, std::ssize(parameters)));
     }
   }

@@ -24,7 +24,7 @@ bool SuitsStreaming(const Kernel& kernel, const Launch& launch) {
   if (launch.transposes) return false;
   std::vector<int64_t> stored(kernel.streams.size());
   for (const Store& store : kernel.stores) {
-    const Expr& place = kernel.exprs[store.place];
+    const ScalarExpr& place = kernel.exprs[store.place];
     if (store.accumulation || !place.operands.empty()) return false;
     stored[place.immediate] += ByteSize(place.dtype);
   }
@@ -44,7 +44,7 @@ bool SuitsStreaming(const Kernel& kernel, const Launch& launch) {
 
 bool OutputsAlignTogether(const Kernel& kernel, const Launch& launch) {
   const std::vector<int> stored = StoredStreams(kernel);
-  const Launch::Stream& first = launch.streams[stored[0]];
+  const Launch::StreamPlace& first = launch.streams[stored[0]];
   return std::ranges::all_of(stored, [&](int stream) {
     const int64_t longest_block = kernel.streams[stream].span * kernel.loops[kernel.vector_loop].step;
     return longest_block % kCacheLineBytes == 0 &&

@@ -220,7 +220,7 @@ class BlockVectorizer {
   Bits Largest(std::span<const ExprId> values) const {
     Bits largest = 1;
     for (ExprId id : values) {
-      const Expr& expr = body_[id];
+      const ScalarExpr& expr = body_[id];
       if (IsSigned(expr.dtype)) return AllOnes(expr.dtype);
       if (expr.Is(Op::kCast) && body_[expr.operands[0]].dtype == DType::kBool) continue;
       largest = std::max(largest, expr.Is(Op::kPopcount) ? BitWidth(expr.dtype) : AllOnes(expr.dtype));

@@ -10,7 +10,7 @@
 namespace bitlathe {
 namespace {
 
-using Kind = Expr::Kind;
+using Kind = ScalarExpr::Kind;
 
 // One mask move's worth of bools.
 constexpr size_t kBoolsInAMask = 32;
@@ -79,7 +79,7 @@ InstId Bundler::BuildNew(const Bundle& bundle) {
 }
 
 InstId Bundler::BuildAlike(const Bundle& bundle) {
-  const Expr& expr = body_[bundle[0].expr];
+  const ScalarExpr& expr = body_[bundle[0].expr];
   switch (expr.kind) {
     case Kind::kParameter:
       return builder_.Add(
@@ -116,7 +116,7 @@ std::optional<ExprId> Bundler::MergeableLead(const Bundle& bundle) const {
   std::optional<ExprId> lead;
   for (size_t i = 0; i < bundle.size(); ++i) {
     const ExprId id = bundle[i].expr;
-    const Expr& expr = body_[id];
+    const ScalarExpr& expr = body_[id];
     differ_within_a_section |= body_.Signature(id) != body_.Signature(bundle[i - i % section].expr);
     if (expr.kind != Kind::kOp || expr.op == Op::kFloorDiv || !RightIdentity(expr.op, expr.dtype)) continue;
     if (!lead || body_.Height(id) > body_.Height(*lead)) lead = id;
@@ -125,7 +125,7 @@ std::optional<ExprId> Bundler::MergeableLead(const Bundle& bundle) const {
 }
 
 InstId Bundler::BuildOp(const Bundle& bundle, ExprId lead) {
-  const Expr& model = body_[lead];
+  const ScalarExpr& model = body_[lead];
   std::vector<Bundle> operands(model.operands.size());
   absl::flat_hash_map<ExprId, ExprIds> aligned;
   for (const auto& [id, iteration] : bundle) {

@@ -36,7 +36,7 @@ InstId Bundler::RunTimeOffset(Lane access, std::span<const InstId> indices) {
 std::optional<InstId> Bundler::TryLoad(const Bundle& bundle) {
   std::optional<DType> stored;
   for (const Lane& lane : bundle) {
-    if (body_[lane.expr].kind == Expr::Kind::kLiteral && body_[lane.expr].immediate == 0) continue;
+    if (body_[lane.expr].kind == ScalarExpr::Kind::kLiteral && body_[lane.expr].immediate == 0) continue;
     const std::optional<ExprId> load = body_.PlainLoad(lane.expr);
     if (!load || (stored && stored != body_[*load].dtype)) return std::nullopt;
     stored = body_[*load].dtype;
@@ -67,12 +67,12 @@ std::optional<InstId> Bundler::TryByteShuffle(const Bundle& bundle) {
 
 // A small table becomes one byte shuffle for each byte of its entries.
 std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
-  const Expr& first = body_[bundle[0].expr];
+  const ScalarExpr& first = body_[bundle[0].expr];
   const bool reads_a_small_table = first.table_entries > 0;
   const bool fills_a_section = bundle.size() >= kSectionBytes;  // Each index is one byte.
   if (!reads_a_small_table || !fills_a_section || !builder_.target().has_byte_lookup) return std::nullopt;
-  const Expr& scale = body_[first.operands[1]];
-  if (scale.kind != Expr::Kind::kLiteral) return std::nullopt;
+  const ScalarExpr& scale = body_[first.operands[1]];
+  if (scale.kind != ScalarExpr::Kind::kLiteral) return std::nullopt;
   if (bundle.size() > builder_.target().register_bytes) {
     const auto middle = bundle.begin() + std::ssize(bundle) / 2;
     const std::optional<InstId> low = TryLookup({bundle.begin(), middle});
@@ -82,7 +82,7 @@ std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
   const Address table = builder_.AddressOf(first, bundle[0].iteration, kNoInst);
   int entries = 0;
   for (const auto& [id, iteration] : bundle) {
-    const Expr& load = body_[id];
+    const ScalarExpr& load = body_[id];
     if (load.table_entries == 0 || load.operands[1] != first.operands[1]) return std::nullopt;
     if (builder_.AddressOf(load, iteration, kNoInst) != table) return std::nullopt;
     entries = std::max(entries, load.table_entries);
@@ -114,7 +114,7 @@ std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
 }
 
 InstId Bundler::BuildGather(const Bundle& bundle) {
-  const Expr& first = body_[bundle[0].expr];
+  const ScalarExpr& first = body_[bundle[0].expr];
   builder_.NoteObstacle(
       fmt::format("s{} is gathered lane by lane: only a table of up to {} entries is a shuffle",
                   first.immediate, kMaxTableEntries));

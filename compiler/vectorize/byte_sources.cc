@@ -5,7 +5,7 @@
 namespace bitlathe {
 namespace {
 
-using Kind = Expr::Kind;
+using Kind = ScalarExpr::Kind;
 
 ByteSources Shifted(const ByteSources& sources, int64_t bytes_up) {
   ByteSources shifted(sources.size());
@@ -33,9 +33,10 @@ ByteSources Disjoint(ByteSources a, const ByteSources& b) {
   return a;
 }
 
-ByteSources OfOp(const std::deque<Expr>& exprs, const Expr& expr, std::span<const ByteSources> known) {
+ByteSources OfOp(const std::deque<ScalarExpr>& exprs, const ScalarExpr& expr,
+                 std::span<const ByteSources> known) {
   ByteSources sources = known[expr.operands[0]];
-  const Expr& last = exprs[expr.operands.back()];
+  const ScalarExpr& last = exprs[expr.operands.back()];
   if (sources.empty() || expr.op == Op::kBitcast) return sources;
   if (!IsInteger(expr.dtype) || !IsInteger(last.dtype)) return {};
   const auto literal = static_cast<Bits>(last.immediate);
@@ -61,8 +62,9 @@ ByteSources OfOp(const std::deque<Expr>& exprs, const Expr& expr, std::span<cons
 
 }  // namespace
 
-ByteSources FindByteSources(const std::deque<Expr>& exprs, ExprId id, std::span<const ByteSources> known) {
-  const Expr& expr = exprs[id];
+ByteSources FindByteSources(const std::deque<ScalarExpr>& exprs, ExprId id,
+                            std::span<const ByteSources> known) {
+  const ScalarExpr& expr = exprs[id];
   if (expr.dtype == DType::kBool) return {};
   ByteSources sources;
   switch (expr.kind) {

@@ -23,7 +23,8 @@ struct ByteSource {
 using ByteSources = absl::InlinedVector<std::optional<ByteSource>, 4>;
 
 // The sources of `exprs[id]`, given those of the expressions before it; empty if it computes more.
-ByteSources FindByteSources(const std::deque<Expr>& exprs, ExprId id, std::span<const ByteSources> known);
+ByteSources FindByteSources(const std::deque<ScalarExpr>& exprs, ExprId id,
+                            std::span<const ByteSources> known);
 
 // Whether the bytes come from several loads, or out of order, so that a shuffle saves arithmetic.
 bool IsRearranged(const ByteSources& sources);

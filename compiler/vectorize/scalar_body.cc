@@ -5,14 +5,14 @@
 namespace bitlathe {
 namespace {
 
-using Kind = Expr::Kind;
+using Kind = ScalarExpr::Kind;
 
 constexpr int kMaxRegistersForOneValue = 4;
 
 }  // namespace
 
 ScalarBody::ScalarBody(const Kernel& kernel) : kernel_(kernel) {
-  for (const Expr& expr : kernel.exprs) {
+  for (const ScalarExpr& expr : kernel.exprs) {
     const ExprId id = Add(expr);
     if (!Varies(id) || expr.dtype == DType::kBool) continue;
     narrowest_ = std::min(narrowest_, ByteSize(expr.dtype));
@@ -22,7 +22,7 @@ ScalarBody::ScalarBody(const Kernel& kernel) : kernel_(kernel) {
     narrowest_ = std::min(narrowest_, ByteSize(exprs_[store.value].dtype));
 }
 
-ExprId ScalarBody::Add(const Expr& expr) {
+ExprId ScalarBody::Add(const ScalarExpr& expr) {
   const auto id = static_cast<ExprId>(exprs_.size());
   exprs_.push_back(expr);
   Facts facts{
@@ -39,7 +39,7 @@ ExprId ScalarBody::Add(const Expr& expr) {
 }
 
 int ScalarBody::SignatureOf(ExprId id) {
-  const Expr* expr = &exprs_[id];
+  const ScalarExpr* expr = &exprs_[id];
   DType operand_type = expr->operands.empty() ? expr->dtype : exprs_[expr->operands.back()].dtype;
   size_t arity = expr->operands.size();
   int64_t detail = -1;
@@ -58,7 +58,7 @@ int ScalarBody::SignatureOf(ExprId id) {
 }
 
 ExprId ScalarBody::Literal(DType dtype, Bits bits) {
-  const Expr literal{.kind = Kind::kLiteral, .dtype = dtype, .immediate = static_cast<int64_t>(bits)};
+  const ScalarExpr literal{.kind = Kind::kLiteral, .dtype = dtype, .immediate = static_cast<int64_t>(bits)};
   const auto [entry, is_new] = added_.try_emplace(literal);
   if (is_new) entry->second = Add(literal);
   return entry->second;
@@ -74,7 +74,7 @@ bool ScalarBody::IsGather(ExprId id) const {
 }
 
 std::optional<ExprId> ScalarBody::PlainLoad(ExprId id) const {
-  const Expr& expr = exprs_[id];
+  const ScalarExpr& expr = exprs_[id];
   if (expr.Is(Op::kCast)) {
     id = expr.operands[0];
     const DType from = exprs_[id].dtype;
@@ -87,8 +87,8 @@ std::optional<ExprId> ScalarBody::PlainLoad(ExprId id) const {
 
 int ScalarBody::Likeness(ExprId a, ExprId b, int levels) const {
   if (Signature(a) != Signature(b)) return 0;
-  const Expr& first = exprs_[a];
-  const Expr& second = exprs_[b];
+  const ScalarExpr& first = exprs_[a];
+  const ScalarExpr& second = exprs_[b];
   int likeness = 2;
   if (const std::optional<ExprId> load = PlainLoad(a)) {
     return likeness + (exprs_[*load].immediate == exprs_[PlainLoad(b).value()].immediate ? 1 : 0);

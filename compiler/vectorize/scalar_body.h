@@ -16,7 +16,7 @@ class ScalarBody {
  public:
   explicit ScalarBody(const Kernel& kernel);
 
-  const Expr& operator[](ExprId id) const { return exprs_[id]; }
+  const ScalarExpr& operator[](ExprId id) const { return exprs_[id]; }
 
   ExprId Literal(DType dtype, Bits bits);
   ExprId Apply(Op op, DType dtype, ExprIds operands);
@@ -49,15 +49,15 @@ class ScalarBody {
     int signature;
   };
 
-  ExprId Add(const Expr& expr);
+  ExprId Add(const ScalarExpr& expr);
   int SignatureOf(ExprId id);
 
   const Kernel& kernel_;
-  std::deque<Expr> exprs_;
+  std::deque<ScalarExpr> exprs_;
   std::vector<Facts> facts_;
   std::vector<ByteSources> bytes_;
-  absl::flat_hash_map<Expr, ExprId> added_;
-  absl::flat_hash_map<std::tuple<Expr::Kind, Op, DType, int64_t, size_t>, int> signatures_;
+  absl::flat_hash_map<ScalarExpr, ExprId> added_;
+  absl::flat_hash_map<std::tuple<ScalarExpr::Kind, Op, DType, int64_t, size_t>, int> signatures_;
   int narrowest_ = 8;
   int widest_ = 1;
 };

@@ -32,7 +32,7 @@ std::optional<int64_t> VectorBuilder::StrideOf(int stream) const {
   return kernel_.streams[stream].baked_strides[kernel_.vector_loop];
 }
 
-Address VectorBuilder::AddressOf(const Expr& access, int iteration, InstId run_time_offset) const {
+Address VectorBuilder::AddressOf(const ScalarExpr& access, int iteration, InstId run_time_offset) const {
   const auto stream = static_cast<int>(access.immediate);
   const std::optional<int64_t> stride = StrideOf(stream);
   return {stream, stride ? 0 : iteration, access.address.constant() + iteration * stride.value_or(0),

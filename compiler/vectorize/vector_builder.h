@@ -25,7 +25,7 @@ class VectorBuilder {
   // The bytes that the stream advances for each iteration of the vector loop, if that is baked.
   std::optional<int64_t> StrideOf(int stream) const;
   // The address of a load, a store or a counter in the given iteration of the block.
-  Address AddressOf(const Expr& access, int iteration, InstId run_time_offset) const;
+  Address AddressOf(const ScalarExpr& access, int iteration, InstId run_time_offset) const;
 
   InstId Add(Inst inst);
   InstId Constant(DType dtype, std::vector<int64_t> lanes);

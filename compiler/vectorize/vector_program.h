@@ -49,7 +49,7 @@ struct Inst {
     kConcat,       // The lanes of operands of one size.
     kLookup,       // The first operand is 16 bytes; the second, bytes below 16 that pick from it.
     kSumBytes,     // Each eight bytes added into one uint64.
-    kRequire,      // As Expr::Kind::kRequire, with the check in `data[0]`.
+    kRequire,      // As ScalarExpr::Kind::kRequire, with the check in `data[0]`.
     kOverlap,      // One uint8 lane: how many of the block's iterations the previous block covered too.
     kAccumulator,  // Accumulator `data[0]` before this block.
     kTotal,        // Accumulator `data[0]` after the reduced loops.

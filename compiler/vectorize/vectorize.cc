@@ -36,7 +36,7 @@ bool WritesWholeLines(const Kernel& kernel, int step) {
 }
 
 double CostForEachIteration(const Kernel& kernel, const VectorProgram& program, const VectorTarget& target) {
-  const Kernel::Loop& loop = kernel.loops[kernel.vector_loop];
+  const Kernel::LoopForm& loop = kernel.loops[kernel.vector_loop];
   const double overhead = kernel.vector_loop + 1 == kernel.loop_count() ? kLoopCost : kRowJumpCost;
   const double block =
       BlockCost(kernel, program, target) + (loop.baked_extent == program.step ? 0 : overhead);

@@ -26,7 +26,7 @@ constexpr int64_t kMostTotalsOfLongWork = 65536;
 
 double WorkOf(const Kernel& kernel, const Launch& launch) {
   auto work = static_cast<double>(kernel.exprs.size()) / 2;
-  for (const Kernel::Stream& stream : kernel.streams) work += static_cast<double>(stream.span);
+  for (const Kernel::StreamForm& stream : kernel.streams) work += static_cast<double>(stream.span);
   for (int loop = 0; loop < kernel.loop_count(); ++loop) {
     work *= static_cast<double>(launch.extents[loop]) /
             (loop == kernel.vector_loop ? 1 : kernel.loops[loop].step);
