@@ -30,10 +30,12 @@ class OpEmitter {
   llvm::Value* TruncatedQuotient(bool is_signed, llvm::Value* a, llvm::Value* b);
   llvm::Value* DivideFloats(Op op, llvm::Value* a, llvm::Value* b);
 
-  llvm::Value* FloatToInteger(llvm::Value* value, DType from, DType to);
+  llvm::Value* TruncateOrLeast(llvm::Value* value, DType to);
+  llvm::Value* FloatToInteger(llvm::Value* value, DType to);
   llvm::Value* WidenToFloat32(llvm::Value* bits, DType from);
   llvm::Value* RoundToFloat16(llvm::Value* float32);
   llvm::Value* RoundToBfloat16(llvm::Value* float32);
+  llvm::Value* RoundToOddFloat64(llvm::Value* value, DType from);
   llvm::Value* RoundToOddFloat32(llvm::Value* float64);
 
   // A select that vanishes when its condition is constant.

@@ -16,7 +16,11 @@ constexpr int kFloat16Shift = 13;  // From its mantissa to float32's.
 Value* OpEmitter::Cast(Value* value, DType from, DType to) {
   if (from == to) return value;
   if (IsFloat(from) && ByteSize(from) == 2) return Cast(WidenToFloat32(value, from), DType::kFloat32, to);
-  if (to == DType::kBfloat16) return RoundToBfloat16(Cast(value, from, DType::kFloat32));
+  if (to == DType::kBfloat16) {
+    const bool fits_float32 = from == DType::kFloat32 || ByteSize(from) < 4;
+    return RoundToBfloat16(fits_float32 ? Cast(value, from, DType::kFloat32)
+                                        : RoundToOddFloat32(RoundToOddFloat64(value, from)));
+  }
   if (to == DType::kFloat16) {
     // An integer that float32 rounds is infinite as a float16 anyway.
     return RoundToFloat16(from == DType::kFloat64 ? RoundToOddFloat32(value)
@@ -25,30 +29,37 @@ Value* OpEmitter::Cast(Value* value, DType from, DType to) {
   if (to == DType::kBool)
     return IsFloat(from) ? ir_.CreateFCmpUNE(value, Real(value, 0)) : ir_.CreateIsNotNull(value);
   llvm::Type* type = TypeLike(value, to);
-  if (IsFloat(from)) return IsFloat(to) ? ir_.CreateFPCast(value, type) : FloatToInteger(value, from, to);
+  if (IsFloat(from)) return IsFloat(to) ? ir_.CreateFPCast(value, type) : FloatToInteger(value, to);
   if (!IsFloat(to)) return ir_.CreateIntCast(value, type, IsSigned(from));
   if (ByteSize(from) < 4) return ir_.CreateSIToFP(Cast(value, from, DType::kInt32), type);
   return IsSigned(from) ? ir_.CreateSIToFP(value, type) : ir_.CreateUIToFP(value, type);
 }
 
-// LLVM's saturating cast does this too, but one lane at a time on x86.
-Value* OpEmitter::FloatToInteger(Value* value, DType from, DType to) {
-  const double limit = std::ldexp(1.0, BitWidth(to) - (IsSigned(to) ? 1 : 0));
-  Value* least = Real(value, IsSigned(to) ? -limit : 0);
-  if (IsSigned(to)) value = Choose(ir_.CreateFCmpUNO(value, value), Real(value, 0), value);
-  value = Choose(ir_.CreateFCmpOGT(value, least), value, least);
+// What x86's instruction gives: the least integer for NaN and for a value that does not fit. LLVM's own
+// cast is poison there, so it never sees such a value.
+Value* OpEmitter::TruncateOrLeast(Value* value, DType to) {
+  const double limit = std::ldexp(1.0, BitWidth(to) - 1);
+  Value* fits = ir_.CreateFCmpOLT(EmitFloat(Op::kAbs, value, value), Real(value, limit));
+  return ir_.CreateFPToSI(Choose(fits, value, Real(value, -limit)), TypeLike(value, to));
+}
 
-  llvm::Type* type = TypeLike(value, to);
-  const bool holds_the_greatest = ByteSize(to) < ByteSize(from);
-  if (holds_the_greatest) {
-    Value* greatest = Real(value, limit - 1);
-    value = Choose(ir_.CreateFCmpOLT(value, greatest), value, greatest);
+Value* OpEmitter::FloatToInteger(Value* value, DType to) {
+  if (to == DType::kInt64) return TruncateOrLeast(value, to);
+  if (to == DType::kUint64) {
+    Value* is_high = ir_.CreateFCmpOGE(value, Real(value, 0x1p63));
+    Value* low =
+        TruncateOrLeast(Choose(is_high, ir_.CreateFSub(value, Real(value, 0x1p63)), value), DType::kInt64);
+    return ir_.CreateXor(low, Choose(is_high, Integer(low, SignBit(to)), Integer(low, 0)));
   }
-  if (ByteSize(to) < 4) return ir_.CreateTrunc(ir_.CreateFPToSI(value, TypeLike(value, DType::kInt32)), type);
-  Value* integer = IsSigned(to) ? ir_.CreateFPToSI(value, type) : ir_.CreateFPToUI(value, type);
-  if (holds_the_greatest) return integer;
-  return Choose(ir_.CreateFCmpOLT(value, Real(value, limit)), integer,
-                Integer(integer, RightIdentity(Op::kMin, to).value()));
+  if (to == DType::kUint32) {
+    // The low half of the int64. Few processors convert vectors to int64, so the high half is taken off
+    // first.
+    Value* fits = ir_.CreateFCmpOLT(EmitFloat(Op::kAbs, value, value), Real(value, 0x1p63));
+    value = Choose(fits, EmitFloat(Op::kTrunc, value, value), Real(value, 0));
+    Value* scaled = ir_.CreateFMul(value, Real(value, 0x1p-32));
+    value = ir_.CreateFSub(value, ir_.CreateFMul(EmitFloat(Op::kRint, scaled, scaled), Real(value, 0x1p32)));
+  }
+  return ir_.CreateTrunc(TruncateOrLeast(value, DType::kInt32), TypeLike(value, to));
 }
 
 Value* OpEmitter::WidenToFloat32(Value* bits, DType from) {
@@ -109,6 +120,17 @@ Value* OpEmitter::RoundToBfloat16(Value* float32) {
   Value* quiet_nan = ir_.CreateOr(bits, 0x40'0000);
   Value* result = Choose(ir_.CreateFCmpUNO(float32, float32), quiet_nan, rounded);
   return ir_.CreateTrunc(ir_.CreateLShr(result, 16), TypeLike(float32, DType::kBfloat16));
+}
+
+// Only a 64-bit integer can be too long for a float64. Its lowest bits become one that is set if any was.
+Value* OpEmitter::RoundToOddFloat64(Value* value, DType from) {
+  Value* nearest = Cast(value, from, DType::kFloat64);
+  if (IsFloat(from) || ByteSize(from) < 8) return nearest;
+  constexpr Bits kBelowFloat64 = 0x7FF;
+  Value* carry = ir_.CreateAdd(ir_.CreateAnd(value, kBelowFloat64), Integer(value, kBelowFloat64));
+  Value* shortened = ir_.CreateAnd(ir_.CreateOr(value, carry), ~kBelowFloat64);
+  Value* is_long = ir_.CreateFCmpOGE(EmitFloat(Op::kAbs, nearest, nearest), Real(nearest, 0x1p53));
+  return Choose(is_long, Cast(shortened, from, DType::kFloat64), nearest);
 }
 
 // Truncates, and sets the last bit if that lost anything. Rounding this again is rounding once.

@@ -87,12 +87,37 @@ U ReverseBits(U value) {
   return SwapBytes(exchange(value, 0x0F0F'0F0F'0F0F'0F0F, 4));
 }
 
+// What x86's instruction gives: the least integer for NaN and for a value that does not fit.
+template <std::signed_integral T, std::floating_point F>
+T TruncateOrLeast(F value) {
+  constexpr T kLeast = std::numeric_limits<T>::min();
+  return std::fabs(value) < -static_cast<F>(kLeast) ? static_cast<T>(value) : kLeast;
+}
+
+// As C compilers build each conversion from that instruction, and so as NumPy on x86-64.
 template <std::integral T, std::floating_point F>
-T Saturate(F value) {
-  using Limits = std::numeric_limits<T>;
-  if (std::isnan(value)) return 0;
-  if (value <= static_cast<F>(Limits::min())) return Limits::min();
-  return value >= static_cast<F>(Limits::max()) ? Limits::max() : static_cast<T>(value);
+T FloatToInteger(F value) {
+  if constexpr (std::is_same_v<T, uint64_t>) {
+    constexpr F kHalf = 0x1p63;
+    if (value >= kHalf) return static_cast<T>(TruncateOrLeast<int64_t>(value - kHalf)) ^ T { 1 } << 63;
+  }
+  constexpr bool kFitsInt32 = sizeof(T) < 4 || std::is_same_v<T, int32_t>;
+  return static_cast<T>(TruncateOrLeast<std::conditional_t<kFitsInt32, int32_t, int64_t>>(value));
+}
+
+// Truncates, and sets the last bit if that lost anything. Rounding this again is rounding once.
+template <typename T>
+float RoundToOddFloat(T value) {
+  if constexpr (std::integral<T> && sizeof(T) == 8) {
+    constexpr T kBelowDouble = 0x7FF;  // The bits that a double may have no room for.
+    const bool is_long = std::fabs(static_cast<double>(value)) >= 0x1p53;
+    if (is_long) value = (value | ((value & kBelowDouble) + kBelowDouble)) & ~kBelowDouble;
+  }
+  const auto exact = static_cast<double>(value);
+  const auto nearest = static_cast<float>(exact);
+  if (nearest == exact || std::isnan(exact)) return nearest;
+  const uint32_t overshot = std::fabs(nearest) > std::fabs(exact) ? 1 : 0;
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - overshot) | 1);
 }
 
 template <typename U>
@@ -181,7 +206,9 @@ template <typename From, typename To>
 ArrayFunction CastFunction() {
   using Value = decltype(LoadElement<From>(nullptr, 0));
   if constexpr (std::integral<To> && std::floating_point<Value>) {
-    return Loop<From, To>([](Value a) { return Saturate<To>(a); });
+    return Loop<From, To>([](Value a) { return FloatToInteger<To>(a); });
+  } else if constexpr (std::is_same_v<To, Bfloat16> && sizeof(From) >= 4 && !std::is_same_v<From, float>) {
+    return Loop<From, To>([](Value a) { return RoundToOddFloat(a); });
   } else if constexpr (std::signed_integral<To>) {
     return CastFunction<From, std::make_unsigned_t<To>>();
   } else {

@@ -25,7 +25,7 @@ struct Argument {
 struct Specialization {
   Graph graph;  // Its inputs are the arguments, in their order.
   // Positions of the small arguments whose values were read. The graph holds for any arguments with
-  // the same names and types, and with the same values in these.
+  // the same names, types and strides, and with the same values in these.
   std::vector<int> shape_deciding;
 };
 

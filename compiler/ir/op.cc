@@ -20,7 +20,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
   {kConstant,      "constant",       0, kAllTypes, kChosen, 0,            "A tensor that is part of the program."},
   {kIota,          "iota",           0, kIntegers, kChosen, 0,            "0, 1, 2 and so on along one axis, wrapping."},
 
-  {kCast,          "cast",           1, kAllTypes, kChosen, kElementwise, "The value in another type. Integers wrap. Floats round to nearest even, to bfloat16 by way of float32. Float to integer truncates and saturates, and NaN gives 0. Nonzero gives true."},
+  {kCast,          "cast",           1, kAllTypes, kChosen, kElementwise, "The value in another type. Integers wrap. Floats round once, to nearest even. Float to integer truncates, then wraps, as NumPy does on x86-64. Nonzero gives true."},
   {kBitcast,       "bitcast",        1, kNumbers,  kChosen, kElementwise, "The same bits in another type of the same width."},
 #define BITLATHE_OP(op, name, arity, types, rule, traits, on_integers, on_floats, meaning) \
   {op, name, arity, types, rule, traits, meaning},

@@ -14,7 +14,23 @@ constexpr int64_t kMaxRecomputedCost = 16;
 constexpr double kRereadFactor = 1.5;
 constexpr int64_t kLongestShortReduction = 16;
 
+// Levels of a tree of float sums are fused until one total has this many terms. With more, the loads of
+// a vector's lanes would lie too far apart to shuffle cheaply.
+constexpr int64_t kFusedTreeTerms = 8;
+// Rows of this many floats fill one vector or a few.
+constexpr int64_t kShortestVectorRow = 8;
+constexpr int64_t kLongestVectorRow = 32;
+
 bool OnlyMovesIndices(Op op) { return op == Op::kView || op == Op::kReshape; }
+
+bool IsFloatSum(const Node& node) {
+  return node.op == Op::kReduce && node.as<ReduceAttrs>().combine == Op::kAdd && IsFloat(node.dtype());
+}
+
+bool ReducesLastAxis(const Node& reduce) {
+  const Dims& axes = reduce.as<ReduceAttrs>().axes;
+  return !axes.empty() && axes.back() + 1 == reduce.type.rank() + std::ssize(axes);
+}
 
 struct Uses {
   double reads = 0;  // Of elements. Elementwise users share one read.
@@ -57,12 +73,14 @@ class CostModel {
         reasons_(graph.size()),
         costs_(graph.size()),
         visited_by_(graph.size(), -1),
-        updates_in_a_row_(graph.size()) {}
+        updates_in_a_row_(graph.size()),
+        tree_terms_(graph.size(), 1) {}
 
   std::vector<std::string_view> Choose() && {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       costs_[id] = FusedCost(id);
       if (graph_[id].op == Op::kUpdate) updates_in_a_row_[id] = updates_in_a_row_[graph_[id].operands[0]] + 1;
+      tree_terms_[id] = TreeTerms(graph_[id]);
       const std::string_view reason = Reason(id);
       if (reason.empty()) continue;
       Store(id, reason);
@@ -76,6 +94,14 @@ class CostModel {
     reasons_[id] = reason;
     costs_[id] = 1;
     updates_in_a_row_[id] = 0;
+    tree_terms_[id] = 1;
+  }
+
+  // How many adjacent values one element adds up, through the short float sums that are fused into it.
+  int64_t TreeTerms(const Node& node) const {
+    if (OnlyMovesIndices(node.op)) return tree_terms_[node.operands[0]];
+    if (!IsFloatSum(node) || !ReducesLastAxis(node) || !IsShortReduction(graph_, node)) return 1;
+    return ReducedCount(graph_, node) * tree_terms_[node.operands[0]];
   }
 
   // What a stored node is made from would otherwise be computed again by each later kernel that reads it.
@@ -105,6 +131,8 @@ class CostModel {
     if (node.op == Op::kDynamicUpdate) return "its window is placed at run time";
     if (node.op == Op::kReduce && !IsShortReduction(graph_, node))
       return "a long reduction has loops of its own";
+    if (tree_terms_[id] >= kFusedTreeTerms && tree_terms_[node.operands[0]] > 1)
+      return "a tree of sums is cut every few levels";
     if (updates_in_a_row_[id] > kMaxFusedUpdates && uses_[id].is_read)
       return "so many assignments are written one by one";
     if (cost > kMaxFusedCost) return "one kernel would be too large to compile quickly";
@@ -163,6 +191,7 @@ class CostModel {
   std::vector<int64_t> costs_;
   std::vector<NodeId> visited_by_;
   std::vector<int> updates_in_a_row_;
+  std::vector<int64_t> tree_terms_;
 };
 
 }  // namespace
@@ -176,7 +205,11 @@ int64_t ReducedCount(const Graph& graph, const Node& reduce) {
 }
 
 bool IsShortReduction(const Graph& graph, const Node& reduce) {
-  return ReducedCount(graph, reduce) <= kLongestShortReduction;
+  // Such rows are added as whole vectors. Fused into a reader that takes them apart, each would be shuffled.
+  const bool adds_vectors = IsFloatSum(reduce) && !ReducesLastAxis(reduce) && !reduce.shape().empty() &&
+                            reduce.shape().back() >= kShortestVectorRow &&
+                            reduce.shape().back() <= kLongestVectorRow;
+  return ReducedCount(graph, reduce) <= (adds_vectors ? 2 : kLongestShortReduction);
 }
 
 }  // namespace bitlathe

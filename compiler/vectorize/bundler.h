@@ -55,6 +55,7 @@ class Bundler {
   std::optional<InstId> TryLoad(const Bundle& bundle);
   std::optional<InstId> TryByteShuffle(const Bundle& bundle);
   std::optional<InstId> TryLookup(const Bundle& bundle);
+  std::optional<InstId> TryRows(const Bundle& bundle);
   InstId BuildGather(const Bundle& bundle);
   InstId RunTimeOffset(Lane access, std::span<const InstId> indices);
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/vectorize/bundler.h"
 #include "compiler/vectorize/shuffle_load.h"
@@ -113,7 +114,29 @@ std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
   return builder_.Bitcast(builder_.Concat(Interleave(builder_, planes)), type);
 }
 
+// Where each index picks a row of adjacent elements, each row is one load.
+std::optional<InstId> Bundler::TryRows(const Bundle& bundle) {
+  constexpr size_t kShortestRow = 4;
+  const DType type = InMemory(body_[bundle[0].expr].dtype);
+  const auto follows = [&](size_t lane) {
+    const ScalarExpr& previous = body_[bundle[lane - 1].expr];
+    const ScalarExpr& load = body_[bundle[lane].expr];
+    return bundle[lane].iteration == bundle[lane - 1].iteration && load.operands == previous.operands &&
+           load.address.constant() == previous.address.constant() + ByteSize(type);
+  };
+  size_t row = bundle.size();
+  for (size_t lane = 1; lane < bundle.size(); ++lane) {
+    if (!follows(lane)) row = std::gcd(row, lane);
+  }
+  if (row < kShortestRow) return std::nullopt;
+  std::vector<InstId> rows;
+  for (size_t lane = 0; lane < bundle.size(); lane += row)
+    rows.push_back(builder_.Load(type, static_cast<int>(row), AddressOf(bundle[lane])));
+  return builder_.Concat(rows);
+}
+
 InstId Bundler::BuildGather(const Bundle& bundle) {
+  if (const std::optional<InstId> rows = TryRows(bundle)) return *rows;
   const ScalarExpr& first = body_[bundle[0].expr];
   builder_.NoteObstacle(
       fmt::format("s{} is gathered lane by lane: only a table of up to {} entries is a shuffle",

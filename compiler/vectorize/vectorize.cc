@@ -35,9 +35,17 @@ bool WritesWholeLines(const Kernel& kernel, int step) {
   });
 }
 
+// Whether a reduced loop inside the vector loop moves a stream that the vector loop moves too.
+bool JumpsBetweenRows(const Kernel& kernel) {
+  return kernel.vector_loop + 1 < kernel.loop_count() &&
+         std::ranges::any_of(kernel.streams, [&](const Kernel::StreamForm& stream) {
+           return stream.baked_strides[kernel.vector_loop] != 0 && stream.baked_strides.back() != 0;
+         });
+}
+
 double CostForEachIteration(const Kernel& kernel, const VectorProgram& program, const VectorTarget& target) {
   const Kernel::LoopForm& loop = kernel.loops[kernel.vector_loop];
-  const double overhead = kernel.vector_loop + 1 == kernel.loop_count() ? kLoopCost : kRowJumpCost;
+  const double overhead = JumpsBetweenRows(kernel) ? kRowJumpCost : kLoopCost;
   const double block =
       BlockCost(kernel, program, target) + (loop.baked_extent == program.step ? 0 : overhead);
   if (!loop.baked_extent) return block / program.step;

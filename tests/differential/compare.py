@@ -6,7 +6,6 @@ import numpy as np
 
 from tests.differential import oracle
 from tests.differential.driver import Run
-from tests.differential.edge_table import SUM_ORDER
 
 IMPORTS = "import numpy as np\nimport bitlathe as bl\n\n"
 
@@ -63,8 +62,6 @@ def find_fault(driver, source, inputs, runs, verdict=None, any_nan=True):
     verdict = verdict or oracle.evaluate(source, inputs)
     expected = verdict.outputs
     answers = driver.answers(source, inputs, runs)
-    if SUM_ORDER in verdict.caveats and list(map(layout, answers[0].outputs)) == list(map(layout, expected)):
-        expected = answers[0].outputs  # The order is Bitlathe's own, but every engine must keep to it.
     for run, answer in zip(runs, answers, strict=False):
         if expected is None and answer.status == "refused":
             continue

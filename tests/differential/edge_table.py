@@ -1,7 +1,7 @@
-"""NumPy's arrays, amended only where Bitlathe defines what NumPy leaves open.
+"""NumPy's arrays, amended only where NumPy has no one answer.
 
-Those places are: float to integer out of range, the sign of zero in minimum and maximum, views of
-arrays that are not contiguous, and how bfloat16 promotes. NumPy agrees with the rest as it is.
+Those places are the sign of zero in minimum and maximum, views of arrays that are not contiguous,
+and bfloat16, where the versions of ml_dtypes disagree. Float sums and NumPy's own casts are plain.
 """
 
 import ml_dtypes
@@ -11,7 +11,6 @@ BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 
 # Why the last program's bits are not all NumPy's to say. The oracle clears it.
 caveats = set()
-SUM_ORDER = "a float sum that depends on its order"
 NAN_BITS = "the bits of a NaN"
 
 
@@ -29,16 +28,33 @@ def amended(value):
     return type(value)(map(amended, value)) if type(value) in (tuple, list) else value
 
 
+def rounded_to_bfloat16(value):
+    """Rounded once, as from ml_dtypes 0.7 on. A long double holds every value of every type."""
+    exact = value.astype(np.longdouble)
+    last_place = np.ldexp(np.longdouble(1), np.maximum(np.frexp(exact)[1] - 8, -133))
+    result = np.empty_like(value, BFLOAT16)
+    result[...] = (np.rint(exact / last_place) * last_place).astype(np.float32)
+    return result
+
+
+def one_at_a_time(value, dtype):
+    """NumPy's cast of single elements, which it also uses for an array with gaps."""
+    spaced = np.empty(2 * value.size, value.dtype)[::2]
+    spaced[...] = value.ravel()
+    result = np.empty_like(value, dtype)
+    result[...] = spaced.astype(dtype.newbyteorder("=")).reshape(value.shape)
+    return result
+
+
 def cast(value, dtype):
     value, dtype = np.asarray(value), np.dtype(dtype)
+    if dtype == BFLOAT16 and value.itemsize >= 4 and value.dtype != np.float32:
+        return rounded_to_bfloat16(value)
     if BFLOAT16 in (dtype, value.dtype) and dtype != value.dtype:
         value = value.astype(np.float32)
-    if value.dtype.kind != "f" or dtype.kind not in "iu":
-        return value.astype(dtype)
-    limits, wide = np.iinfo(dtype), value.astype(np.float64)
-    low, high = wide <= float(limits.min), wide >= float(limits.max)
-    inside = np.where(low | high | np.isnan(wide), 0, wide).astype(dtype)
-    return np.where(low, dtype.type(limits.min), np.where(high, dtype.type(limits.max), inside)).astype(dtype)
+    if value.dtype.kind == "f" and dtype.name == "uint32":  # Out of range, its vector loop disagrees.
+        return one_at_a_time(value, dtype)
+    return value.astype(dtype)
 
 
 def has_bfloat16(values):
@@ -61,35 +77,31 @@ def order_zeros(ufunc, method, result, inputs, options):
     signs = [np.signbit(np.asarray(value).astype(result.dtype)) for value in inputs]
     where = {name: options[name] for name in ("axis", "keepdims") if name in options}
     negative = getattr(combine, method)(*signs, **where)
-    return np.where(result == 0, np.where(negative, -0.0, 0.0).astype(result.dtype), result)
+    result = np.asarray(result)
+    np.copyto(result, np.where(negative, -0.0, 0.0), where=result == 0)
+    return result
 
 
-def float_sum(values, dtype, options):
-    wide = np.promote_types(np.float32 if dtype == BFLOAT16 else dtype, np.float32)
-    terms = cast(cast(values, dtype), wide)
-    result = np.add.reduce(terms, **options)
-    eighths = terms.astype(np.float64) * 8
-    exact = np.all(eighths == np.rint(eighths)) and np.all(np.add.reduce(abs(eighths), **options) < 1 << 24)
-    if not exact and terms.size > 2 * result.size:
-        caveats.add(SUM_ORDER)
-    return cast(result, dtype)
+def clip(inputs, options):
+    inputs = promote_bfloat16(inputs) if has_bfloat16(inputs) else inputs
+    common = np.result_type(*inputs)
+    inputs = [comparable(np.asarray(value, common)) for value in inputs]
+    result = np.asarray(np.clip(*inputs, **options))
+    if inputs[1].size > 1 or inputs[2].size > 1:  # Then the sign of a zero depends on the loop.
+        raised = apply(np.maximum, "__call__", inputs[:2], options)
+        result[...] = apply(np.minimum, "__call__", [raised, inputs[2]], options)
+    return cast(result, BFLOAT16) if common == BFLOAT16 else result
 
 
 def apply(ufunc, method, inputs, options):
     dtype = None if options.get("dtype") is None else np.dtype(options["dtype"])
     others = {name: value for name, value in options.items() if name != "dtype"}
     if ufunc.__name__ == "clip":
-        inputs = promote_bfloat16(inputs) if has_bfloat16(inputs) else inputs
-        common = np.result_type(*inputs)
-        inputs = [np.asarray(value, common) for value in inputs]
-        raised = apply(np.maximum, method, inputs[:2], options)
-        return apply(np.minimum, method, [raised, inputs[2]], options)
+        return clip(inputs, options)
     if ufunc is np.add and method != "__call__":
-        total = inputs[0].dtype if dtype is None else dtype
-        terms = inputs[0] if dtype is None else cast(inputs[0], dtype)
-        if is_float(total) and method == "reduce":
-            return float_sum(terms, total, others)
-        return getattr(ufunc, method)(terms, **options)
+        if dtype is not None and (dtype == BFLOAT16 or not is_float(dtype)):
+            inputs = [cast(inputs[0], dtype)]
+        return getattr(ufunc, method)(*inputs, **options)
     if ufunc in (np.logical_and, np.logical_or, np.logical_xor):
         inputs = [comparable(value) if has_bfloat16([value]) else value for value in inputs]
     if has_bfloat16(inputs):
@@ -142,13 +154,16 @@ class Array(np.ndarray):
     def __iter__(self):
         return map(amended, plain(self))
 
-    def astype(self, dtype, copy=True):
-        return amended(cast(self, dtype))
+    def astype(self, dtype, order="K", copy=True):
+        return amended(np.asarray(cast(self, dtype), order=order))
 
     def view(self, dtype):
         if dtype is np.ndarray:
             return np.asarray(self)
-        result = np.asarray(self, order="C").view(dtype)
+        try:
+            result = np.asarray(self).view(dtype)
+        except ValueError:
+            result = np.asarray(self, order="C").view(dtype)
         if result.dtype != self.dtype:
             note_nan_bits(self)
         return amended(result.view(np.uint8) != 0 if result.dtype == bool else result)

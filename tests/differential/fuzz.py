@@ -14,7 +14,6 @@ from bench.jobs import input_flags
 from tests.differential import oracle
 from tests.differential.compare import find_fault
 from tests.differential.driver import COMPILED, EVERY_RUN, INTERPRETED, Driver
-from tests.differential.edge_table import SUM_ORDER
 from tests.differential.generator import generate
 from tests.differential.shrink import shrink
 
@@ -35,11 +34,7 @@ def traits(case, verdict, runs):
     if verdict.outputs is None:
         yield "refused by NumPy, so never run"
         return
-    yield (
-        "compared with the interpreter alone: " + SUM_ORDER
-        if verdict.caveats
-        else "compared with NumPy's bits"
-    )
+    yield "compared with NumPy's bits"
     yield from {f"run on {run.engine}, {'' if run.optimize else 'not '}optimised" for run in runs}
     if any(not array.flags.c_contiguous for array in case.inputs.values()):
         yield "with a strided, reversed or broadcast input"

@@ -90,8 +90,13 @@ def new_scope():
 
 
 def as_argument(array):
-    """A copy in which any bool byte above 1 is plainly true."""
-    return amended(array.view(np.uint8) != 0 if array.dtype == bool else array.copy())
+    """A copy with the same strides, in which any bool byte above 1 is plainly true."""
+    low, high = np.lib.array_utils.byte_bounds(array)
+    if array.size == 0:
+        return amended(array.copy())
+    copy = np.ndarray(array.shape, array.dtype, bytearray(high - low), array.ctypes.data - low, array.strides)
+    copy[...] = array.view(np.uint8) != 0 if array.dtype == bool else array
+    return amended(copy)
 
 
 def quietly(function):
@@ -105,7 +110,6 @@ def quietly(function):
 
 class Verdict(NamedTuple):
     outputs: list | None  # None if the program is refused.
-    caveats: frozenset = frozenset()
     refusal: str = ""
 
 
@@ -117,14 +121,13 @@ def as_output(value):
 @quietly
 def evaluate(source, inputs):
     scope = new_scope()
-    edge_table.caveats.clear()
     try:
         exec(source, scope)
         entry_point = [value for value in scope.values() if hasattr(value, "__code__")][-1]
         result = entry_point(**{name: as_argument(array) for name, array in inputs.items()})
     except REFUSALS as error:
         return Verdict(None, refusal=f"{type(error).__name__}: {error}")
-    return Verdict(list(map(as_output, as_list(result))), frozenset(edge_table.caveats))
+    return Verdict(list(map(as_output, as_list(result))))
 
 
 def differing_elements(got, wanted, any_nan=True):

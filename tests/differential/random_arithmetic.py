@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from tests.differential.data import INTEGERS, spelled
+from tests.differential.data import FLOATS, INTEGERS, spelled
 
 COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]
 
@@ -127,11 +127,19 @@ def reduction(d):
     options = f"axis={axis}" + d.pick("", "", ", keepdims=True")
     if name == "sum" and x.kind != "f" and d.chance(0.5):
         options += f", dtype={spelled(d.choice(INTEGERS))}"
-    if name == "sum" and x.kind == "f" and d.chance(0.5):  # Small whole terms add up exactly in any order.
-        x = d.let(f"{x}.astype(np.int8).astype({x}.dtype)")
     total = d.let(f"np.{name}({x}, {options})")
     if d.chance(0.5) and (axis is None or "keepdims" in options):
         d.let(f"{x} {d.pick('-', '==', '+')} {total}")
+
+
+def float_sum(d):
+    """Its terms are of like size and have no NaN, so that any other order shows."""
+    x = d.operand("iuf", min_rank=1)
+    dtype = spelled(d.pick("float16", "bfloat16", "float32", "float32", "float64"))
+    x = d.let(f"{x}.astype(np.int8).astype({dtype}) / 7")
+    axes = tuple(d.sample(range(x.ndim), d.randint(1, x.ndim)))
+    options = d.pick("", "", "", ", initial=0.3", f", dtype={spelled(d.choice(FLOATS))}")
+    d.let(f"{x}[{d.pick('...', d.any_index(x, new_axes=False))}].sum({d.pick(None, -1, axes)}{options})")
 
 
 def running_sum(d):
@@ -161,6 +169,7 @@ WEIGHTS = {
     identity: 12,
     counting: 2,
     reduction: 7,
+    float_sum: 3,
     running_sum: 1.5,
     top_k: 0.7,
 }

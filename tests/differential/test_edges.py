@@ -2,12 +2,10 @@
 
 import math
 
-import ml_dtypes
 import numpy as np
 import pytest
 
 from tests.differential import compare, oracle
-from tests.differential.data import FLOATS
 from tests.differential.driver import EVERY_RUN
 
 NAN, INF = math.nan, math.inf
@@ -23,9 +21,18 @@ EDGES = [
     ("-7 % x", "int64", [2, -2, 0], "int64", [1, -1, 0]),
     ("-2147483648 // x", "int32", [-1], "int32", [-2147483648]),
     ("-2147483648 % x", "int32", [-1], "int32", [0]),
-    ("x.astype(np.uint8)", "float32", [-1, 255.9, 256, NAN, INF], "uint8", [0, 255, 255, 0, 255]),
-    ("x.astype(np.int64)", "float64", [2.0**63, -INF, NAN, -1.9], "int64", [2**63 - 1, -(2**63), 0, -1]),
-    ("x.astype(np.uint64)", "float32", [2.0**63, 2.0**64, -0.5], "uint64", [2**63, 2**64 - 1, 0]),
+    ("x.astype(np.uint8)", "float32", [-3, 255.9, 300, NAN, INF], "uint8", [253, 255, 44, 0, 0]),
+    ("x.astype(np.int16)", "float64", [70000, 2.0**31 + 5, -INF], "int16", [4464, 0, 0]),
+    ("x.astype(np.int32)", "float64", [2.0**31, NAN, -1.9], "int32", [-(2**31), -(2**31), -1]),
+    ("x.astype(np.uint32)", "float64", [-1.9, 2.0**33 - 0.5, NAN], "uint32", [2**32 - 1, 2**32 - 1, 0]),
+    ("x.astype(np.uint32)", "float64", [2.0**62 + 1024, 2.0**63 + 2048, 2.0**31], "uint32", [1024, 0, 2**31]),
+    ("x.astype(np.int64)", "float64", [2.0**63, -INF, NAN, -1.9], "int64", [-(2**63)] * 3 + [-1]),
+    ("x.astype(np.uint64)", "float32", [2.0**63, 2.0**64, -1, NAN], "uint64", [2**63, 0, 2**64 - 1, 2**63]),
+    ("x.astype(bl.bfloat16)", "float64", [1 + 2**-8 + 2**-40, 1 + 2**-8], "bfloat16", [1 + 2**-7, 1]),
+    ("x.astype(bl.bfloat16)", "int32", [2**30 + 2**22 + 1], "bfloat16", [2**30 + 2**23]),
+    ("x.astype(bl.bfloat16)", "int64", [-(2**62 + 2**54 + 1)], "bfloat16", [-(2.0**62 + 2**55)]),
+    ("x.astype(bl.bfloat16)", "uint64", [2**63 + 3 * 2**55 - 1], "bfloat16", [2.0**63 + 2**56]),
+    ("np.clip(x, 0, 1)", "float32", [-0.0, 0.0, -1], "float32", [-0.0, 0.0, 0.0]),
     ("x * x - np.float32(1 + 2 ** -11)", "float32", [1 + 2**-12], "float32", [0]),
     ("x / 2", "float32", [2.0**-126], "float32", [2.0**-127]),
     ("x + 1e30 - 1e30", "float64", [1], "float64", [0]),
@@ -35,7 +42,7 @@ EDGES = [
     ("x.reshape(-1, 2).min(axis=1)", "float64", [0.0, -0.0, 1, NAN], "float64", [-0.0, NAN]),
     ("x.reshape(-1, 2).max(axis=1)", "bfloat16", [-0.0, 0.0, NAN, 1], "bfloat16", [0.0, NAN]),
     ("x.reshape(-1, 3).sum(axis=1)", "float16", [2048, 1, 1], "float16", [2050]),
-    ("x.reshape(-1, 3).sum(axis=1)", "bfloat16", [256, 1, 1], "bfloat16", [258]),
+    ("x.reshape(-1, 3).sum(axis=1)", "bfloat16", [256, 1, 1], "bfloat16", [256]),
     ("x + 0.5", "bfloat16", [1], "bfloat16", [1.5]),
     ("x + np.int8(1)", "bfloat16", [1], "bfloat16", [2]),
     ("x + np.int16(1)", "bfloat16", [1], "float32", [2]),
@@ -65,26 +72,6 @@ def test_empty_is_zeros(driver):
     assert compare.find_fault(driver, source, inputs, EVERY_RUN, verdict) is None
 
 
-@pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize(
-    ("shape", "axis"), [((300_001,), 0), ((37, 1003), 1), ((1003, 37), 0), ((9, 5, 130), (0, 2))]
-)
-def test_float_sum_is_accurate_and_has_one_order(driver, dtype, shape, axis):
-    x = np.random.default_rng(0).uniform(0, 0.3, shape).astype(dtype)
-    source = compare.program(f"x.sum(axis={axis})", ["x"])
-    answers = driver.answers(source, {"x": x}, EVERY_RUN)
-    answers += driver.answers(source, {"x": np.asfortranarray(x)}, EVERY_RUN)
-    assert {answer.status for answer in answers} == {"ok"}
-    assert len({answer.outputs[0].tobytes() for answer in answers}) == 1
-
-    exact = x.astype(np.float64).astype(np.longdouble).sum(axis=axis)
-    numpys = oracle.evaluate(source, {"x": x}).outputs[0]
-    ours, theirs = (
-        abs(total.astype(np.float64) / exact - 1).max() for total in (answers[0].outputs[0], numpys)
-    )
-    assert ours <= max(2 * theirs, 4 * ml_dtypes.finfo(x.dtype).eps)
-
-
 @pytest.mark.parametrize(
     "body",
     [
@@ -101,6 +88,8 @@ def test_float_sum_is_accurate_and_has_one_order(driver, dtype, shape, axis):
         "z = x.copy(); w = z.ravel(); w[0] = 9; z",
         "z = x.reshape(2, 3).copy(); w = z.T.ravel(); w[0] = 9; z",
         "z = x.reshape(2, 3).copy(); w = z.T.reshape(-1); w[0] = 9; z",
+        "z = x.reshape(2, 3).T + 1; w = z.reshape(-1); w[0] = 9; z",
+        "z = x.reshape(2, 3).T + 1; w = z.T.ravel(); z[0] = 9; w",
         "z = x.copy(); w = np.flip(z); np.add(w, x, out=w); z",
         "z = x.copy(); w = np.broadcast_to(z, (2, 6)); z[0] = 9; w",
         "z = x.copy(); first = z[0]; z[0] = 9; first",
@@ -109,11 +98,10 @@ def test_float_sum_is_accurate_and_has_one_order(driver, dtype, shape, axis):
         "z = x.reshape(2, 3).copy(); for row in z:;     row += 1; z",
     ],
 )
-def test_writes_seen_through_a_view_give_numpys_result_or_a_refusal(driver, body):
+def test_writes_seen_through_a_view_give_numpys_result(driver, body):
     inputs = {"x": np.arange(6, dtype=np.int16)}
     source = compare.program(body.replace("; ", "\n"), inputs)
     scope = {}
     exec(source.replace("import bitlathe as bl", ""), scope)  # Plain NumPy, whose views are the real ones.
     verdict = oracle.Verdict([np.asarray(scope["f"](inputs["x"].copy()))])
-    fault = compare.find_fault(driver, source, inputs, EVERY_RUN[:4], verdict)
-    assert fault is None or (fault.kind == "refused" and "view" in fault.detail), fault
+    assert compare.find_fault(driver, source, inputs, EVERY_RUN[:4], verdict) is None

@@ -59,14 +59,15 @@ TEST(Evaluate, CountsBitsAtTheTypesOwnWidth) {
   EXPECT_EQ(OnIntegers(kAbs, kInt8, {-128}), -128);
 }
 
-TEST(Evaluate, FloatToIntegerSaturates) {
+TEST(Evaluate, FloatToIntegerTruncatesThenWraps) {
   EXPECT_EQ(Cast(kFloat64, kUint8, Of(255.9)), 255);
   EXPECT_EQ(Cast(kFloat64, kUint8, Of(-0.9)), 0);
   EXPECT_EQ(Cast(kFloat64, kInt8, Of(-1.9)), 0xFF);
-  EXPECT_EQ(Cast(kFloat64, kInt64, Of(0x1p63)), kLeast - Bits{1});
+  EXPECT_EQ(Cast(kFloat64, kInt64, Of(0x1p63)), Bits{1} << 63);
+  EXPECT_EQ(Cast(kFloat64, kUint8, Of(-3.0)), 253);
   EXPECT_EQ(Cast(kFloat64, kUint64, Of(0x1p63)), Bits{1} << 63);
   EXPECT_EQ(Cast(kFloat64, kInt32, Of(-kInfinity)), 0x8000'0000);
-  EXPECT_EQ(Cast(kFloat64, kInt32, Of(kNan)), 0);
+  EXPECT_EQ(Cast(kFloat64, kInt32, Of(kNan)), 0x8000'0000);
   EXPECT_EQ(Cast(kFloat64, kBool, Of(kNan)), 1);
   EXPECT_EQ(Cast(kFloat64, kBool, Of(-0.0)), 0);
 }
@@ -84,10 +85,10 @@ TEST(Evaluate, Float16RoundsEachMidpointToEvenAndOnlyOnce) {
   }
 }
 
-TEST(Evaluate, Bfloat16RoundsByWayOfFloat32) {
+TEST(Evaluate, Bfloat16RoundsOnce) {
   EXPECT_EQ(Cast(kFloat32, kBfloat16, 0x3F80'8000), 0x3F80);
   EXPECT_EQ(Cast(kFloat32, kBfloat16, 0x3F80'8001), 0x3F81);
-  EXPECT_EQ(Cast(kFloat64, kBfloat16, Of(1 + 0x1p-8 + 0x1p-40)), 0x3F80);
+  EXPECT_EQ(Cast(kFloat64, kBfloat16, Of(1 + 0x1p-8 + 0x1p-40)), 0x3F81);
   EXPECT_GT(Cast(kFloat32, kBfloat16, 0x7F80'0001), 0x7F80) << "a NaN stays one";
 }
 

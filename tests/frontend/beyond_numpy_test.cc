@@ -1,9 +1,5 @@
-// Where NumPy has no answer to compare with: the `bl` operations, bfloat16 and the order of float sums.
+// Where NumPy has no answer to compare with: the `bl` operations and bfloat16.
 #include <gtest/gtest.h>
-
-#include <bit>
-#include <random>
-#include <span>
 
 #include "tests/frontend/harness.h"
 
@@ -42,49 +38,6 @@ TEST(BeyondNumPy, HugeBroadcastsTakeNoMemory) {
       FileWith("np.pad(np.tile(np.arange(2**40), 9), 2**50, 'wrap') + np.ones(1)"), "test.py", "");
   const Graph graph = program.value()->Specialize(StandardInputs()).value().graph;
   EXPECT_EQ(graph[graph.outputs()[0].node].shape(), Shape{9 * (int64_t{1} << 40) + (int64_t{1} << 51)});
-}
-
-using Floats = std::vector<float>;
-
-float InSequence(std::span<const float> terms) {
-  float sum = 0;
-  for (const float term : terms) sum += term;
-  return sum;
-}
-
-// One lane, as the manual describes it.
-float LaneSum(std::span<const float> rows) {
-  if (rows.size() <= 32) return InSequence(rows);
-  Floats runs;
-  for (; rows.size() >= 32; rows = rows.subspan(32)) runs.push_back(InSequence(rows.first(32)));
-  return LaneSum(runs) + InSequence(rows);
-}
-
-float DocumentedSum(std::span<const float> terms) {
-  if (terms.size() <= 32) return InSequence(terms);
-  const size_t whole = terms.size() / 32 * 32;
-  Floats lanes;
-  for (size_t lane = 0; lane < 32; ++lane) {
-    Floats rows;
-    for (size_t i = lane; i < whole; i += 32) rows.push_back(terms[i]);
-    lanes.push_back(LaneSum(rows));
-  }
-  return InSequence(lanes) + InSequence(terms.subspan(whole));
-}
-
-TEST(BeyondNumPy, FloatSumHasTheDocumentedOrderAlongAnyAxis) {
-  std::mt19937 random(1);
-  for (const int64_t count : {0, 1, 32, 33, 64, 1023, 1024, 1057, 32768, 35001}) {
-    Floats terms(count);
-    for (float& term : terms) term = std::uniform_real_distribution<float>(-1000, 1000)(random);
-    const Inputs inputs = {
-        {"a", Tensor({DType::kFloat32, {count}}, reinterpret_cast<std::byte*>(terms.data()), nullptr)}};
-    const auto program =
-        ParseProgramText(FileWith("a.sum(), np.stack([a, a], 1).sum(0)", inputs), "test.py", "");
-    const std::vector<Tensor> sums = Execute(*program.value(), inputs).value();
-    for (const Tensor& sum : sums)
-      EXPECT_EQ(sum.At(0), std::bit_cast<uint32_t>(DocumentedSum(terms))) << count;
-  }
 }
 
 }  // namespace

@@ -167,9 +167,6 @@ TEST(Refusals, ValuesNotKnownAtCompileTime) {
 
 TEST(Refusals, AssignmentsThatNumPyMightShowElsewhere) {
   ExpectRefusals({
-      {"a = x.T + 1; flat = a.reshape(-1); flat[0] = 9\na",
-       "may be a view of an array that has since been assigned to"},
-      {"a = x.T + 1; flat = a.ravel(); a[0] = 9\nflat", "may be a view"},
       {"row = x[n - 1]; x[1] = 0\nrow", "may be a view"},
       {"for k, e in enumerate(v[:5]): v[k + 1] += e\nv", "may be a view"},
       {"a = np.broadcast_to(i, (2, 2)); a[0][0] = 1\na", "read-only"},

@@ -110,6 +110,14 @@ bool Array::HasRowMajorOrder() const {
 
 bool Array::IsContiguous() const { return strides && Tensor(type, *strides, nullptr, nullptr).IsRowMajor(); }
 
+bool Array::IsAligned() const {
+  const int size = ByteSize(dtype());
+  for (int axis = 0; strides && axis < rank(); ++axis) {
+    if (shape()[axis] > 1 && (*strides)[axis] % size != 0) return false;
+  }
+  return offset % size == 0;
+}
+
 Array* NewArray(Context& context, NodeId node, bool big_endian) {
   const TensorType& type = context.graph.type(node);
   return Keep(context, Array{.type = type,
@@ -178,7 +186,11 @@ Status Write(Context& context, Array& array, NodeId value) {
 StatusOr<Array*> ViewOf(Context& context, Array& array, const View& view) {
   Array child{
       .type = {array.dtype(), view.shape()}, .big_endian = array.big_endian, .view = view.Normalized()};
-  if (array.strides) child.strides = Layout{array.shape(), *array.strides}.Viewed(*child.view).strides;
+  if (array.strides) {
+    Layout layout = Layout{array.shape(), *array.strides, array.offset}.Viewed(*child.view);
+    child.strides = std::move(layout.strides);
+    child.offset = layout.offset;
+  }
   if (!array.view || array.read_only) return Derive(context, array, std::move(child));
   // One step from the grandparent makes `out[i][j] = v` one update.
   child.view = array.view->Then(*child.view);
@@ -186,17 +198,20 @@ StatusOr<Array*> ViewOf(Context& context, Array& array, const View& view) {
 }
 
 StatusOr<Array*> BytesOf(Context& context, Array& array, ElementType type, const Shape& shape) {
-  Array child{.type = {type.dtype, shape}, .big_endian = type.big_endian, .strides = array.strides};
+  Array child{.type = {type.dtype, shape},
+              .big_endian = type.big_endian,
+              .strides = array.strides,
+              .offset = array.offset};
   if (child.strides && ByteSize(type.dtype) != ByteSize(array.dtype())) {
     const bool dense = array.shape().back() <= 1 || child.strides->back() == ByteSize(array.dtype());
     child.strides->back() = ByteSize(type.dtype);
-    if (!dense) child.strides.reset();
+    if (!dense) child.strides = RowMajorStrides(shape, ByteSize(type.dtype));  // NumPy refuses this.
   }
   return Derive(context, array, std::move(child));
 }
 
 StatusOr<Array*> Reshaped(Context& context, Array& array, const Shape& shape) {
-  Array child{.type = {array.dtype(), shape}, .big_endian = array.big_endian};
+  Array child{.type = {array.dtype(), shape}, .big_endian = array.big_endian, .offset = array.offset};
   if (array.strides) child.strides = StridesAfterReshape(array, *array.strides, shape);
   if (child.strides || shape == array.shape()) return Derive(context, array, std::move(child));
   BITLATHE_ASSIGN(Array * copy, CopyOf(context, array, shape));

@@ -2,7 +2,7 @@
 //
 // An array either owns its memory or is a view of a parent. Writing to a view writes to each
 // ancestor in turn, which gives the owner a new node; any other view is derived afresh when it is
-// next read. Whether NumPy's reshape makes a view depends on the strides, so those are tracked.
+// next read. The strides decide a float sum's order and whether a reshape is a view, so they are tracked.
 // Where they are not known the result is a copy that "may share" with its source: a write to one
 // makes the other unreadable, so a program gets NumPy's result or a refusal.
 #pragma once
@@ -30,6 +30,7 @@ struct Array {
   bool is_scalar = false;   // A NumPy scalar, which is immutable: `+=` makes a new one.
   bool read_only = false;
   std::optional<Dims> strides;  // In bytes, as NumPy would have them.
+  int64_t offset = 0;           // Of the first element, in bytes from that of the owner.
 
   Memory* memory = nullptr;
   Array* parent = nullptr;
@@ -48,6 +49,8 @@ struct Array {
   bool HasRowMajorOrder() const;
   // Whether it is sure to be row-major with no gaps.
   bool IsContiguous() const;
+  // Whether every element starts at a multiple of its size, given that the owner's first does.
+  bool IsAligned() const;
 };
 
 // A row-major array with memory of its own. In the second, rank 0 gives a NumPy scalar.

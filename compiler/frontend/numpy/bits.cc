@@ -1,5 +1,6 @@
 // Operations on the bits and bytes of elements.
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
@@ -66,7 +67,7 @@ StatusOr<Value> ToBytes(Call& call) {
 StatusOr<Value> ByteSwap(Call& call) {
   Array& array = call.array("a");
   const NodeId swapped = call.graph.SwapBytes(call.node("a"));
-  if (!call.flag("inplace")) return call.Result(swapped, array.big_endian);
+  if (!call.flag("inplace")) return LaidOut(call.Result(swapped, array.big_endian), AnyOrder(array));
   if (array.is_scalar) return InvalidArgument("cannot byteswap a scalar in place");
   BITLATHE_TRY(Write(call.context, array, swapped));
   return &array;
@@ -100,7 +101,8 @@ StatusOr<Value> PackBits(Call& call) {
   x = graph.WithRoomForAxis(x, axis);
   const NodeId groups = graph.Shaped(x, ReplaceAxis(graph.shape(x), axis, {bytes, 8}));
   const NodeId packed = graph.PackBits(graph.MoveAxis(groups, axis + 1, graph.rank(groups) - 1));
-  return call.Result(graph.Shaped(big ? graph.Apply(Op::kReverseBits, {packed}) : packed, result));
+  const NodeId ordered = graph.Shaped(big ? graph.Apply(Op::kReverseBits, {packed}) : packed, result);
+  return LaidOut(call.Result(ordered), AnyOrder(call.array("a")));
 }
 
 StatusOr<Value> UnpackBits(Call& call) {
@@ -129,7 +131,7 @@ StatusOr<Value> UnpackBits(Call& call) {
   const NodeId bits = graph.ApplyLiteral(Op::kNe, graph.Apply(Op::kAnd, {bytes, graph.Constant(masks)}), 0);
   BITLATHE_ASSIGN(const NodeId kept,
                   Resized(graph, graph.Shaped(graph.Convert(bits, DType::kUint8), result), axis, count));
-  return call.Result(kept);
+  return LaidOut(call.Result(kept), AnyOrder(call.array("a")));
 }
 
 StatusOr<NodeId> OnRawBits(Call& call, Op op) {

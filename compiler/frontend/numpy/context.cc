@@ -50,7 +50,9 @@ StatusOr<Values> Context::AddInputs(std::span<const Argument> arguments) {
     if (Status valid = CheckShape(value.shape()); !valid.ok()) {
       return InvalidArgument("input '{}': {}", name, std::string(valid.message()));
     }
-    inputs.emplace_back(NewResult(*this, graph.AddInput(name, value.type())));
+    Array* input = NewResult(*this, graph.AddInput(name, value.type()));
+    if (!value.IsRowMajor()) input->strides = value.strides();
+    inputs.emplace_back(input);
     BITLATHE_TRY(Spend());
   }
   return inputs;

@@ -3,33 +3,33 @@
 #include <cmath>
 
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
 namespace {
 
-// Row-major unless `order` asks for something else.
-StatusOr<Value> NewInOrder(Call& call, NodeId node, bool big_endian) {
+// Row-major unless `order` asks for something else. 'A' and 'K' follow the model, if there is one.
+StatusOr<Value> NewInOrder(Call& call, NodeId node, bool big_endian, const Array* model = nullptr) {
   const std::string_view order = call.has("order") ? call.text("order") : "K";
-  if (order == "C") return NewArray(call.context, node, big_endian);
-  if (order != "F" && order != "A" && order != "K") {
+  if (order != "C" && order != "F" && order != "A" && order != "K") {
     return InvalidArgument("order must be 'C', 'F', 'A' or 'K', not '{}'", order);
   }
-  Array* array = call.NewLikeArguments(node, big_endian);
-  if (order == "F") ForgetLayout(*array);
-  return array;
+  Array* array = NewArray(call.context, node, big_endian);
+  if (order == "F") return LaidOut(array, ColumnMajorOrder(array->rank()));
+  if (order == "C" || model == nullptr) return array;
+  return LaidOut(array, order == "K" ? KeptOrder(*model) : AnyOrder(*model));
 }
 
 // `source` as `type`: itself where that is allowed, and otherwise a copy.
 StatusOr<Value> Converted(Call& call, Array& source, ElementType type, bool must_copy) {
   const std::string_view order = call.has("order") ? call.text("order") : "K";
   const bool may_keep = !must_copy && type == source.element_type() && !source.is_scalar;
-  if (may_keep && (order == "K" || order == "A")) return &source;
+  if (may_keep && (order == "K" || order == "A" || (order == "F" && IsColumnMajor(source)))) return &source;
   if (may_keep && order == "C") return Contiguous(call.context, source);
   BITLATHE_ASSIGN(const NodeId node, ToNode(call.context, &source, type.dtype));
-  BITLATHE_ASSIGN(Value copy, NewInOrder(call, node, type.big_endian));
-  if (!source.HasRowMajorOrder() && order != "C") ForgetLayout(*copy.array());
-  if (may_keep) MarkMayShare(source, *copy.array());
+  BITLATHE_ASSIGN(Value copy, NewInOrder(call, node, type.big_endian, &source));
+  if (may_keep && !source.strides) MarkMayShare(source, *copy.array());
   return copy;
 }
 
@@ -84,16 +84,17 @@ StatusOr<Value> AsType(Call& call) {
 
 StatusOr<Value> Copy(Call& call) {
   if (call.array("a").is_scalar) return call.value("a");
-  return NewInOrder(call, call.node("a"), call.array("a").big_endian);
+  return NewInOrder(call, call.node("a"), call.array("a").big_endian, &call.array("a"));
 }
 
-StatusOr<Value> Filled(Call& call, const Shape& shape, NodeId fill, bool big_endian) {
+StatusOr<Value> Filled(Call& call, const Shape& shape, NodeId fill, bool big_endian,
+                       const Array* model = nullptr) {
   BITLATHE_TRY(CheckShape(shape));
   if (!BroadcastsTo(call.graph.shape(fill), shape)) {
     return InvalidArgument("cannot fill the shape {} with {}", ToString(shape),
                            ToString(call.graph.type(fill)));
   }
-  return NewInOrder(call, call.graph.Broadcast(fill, shape), big_endian);
+  return NewInOrder(call, call.graph.Broadcast(fill, shape), big_endian, model);
 }
 
 StatusOr<Value> FillShape(Call& call, const Value& fill, std::optional<DType> dtype) {
@@ -105,7 +106,8 @@ StatusOr<Value> FillLike(Call& call, const Value& fill) {
   const Array& model = call.array("a");
   const ElementType type = call.element_type("dtype", model.element_type());
   BITLATHE_ASSIGN(const NodeId node, ToNode(call.context, fill, type.dtype));
-  return Filled(call, call.has("shape") ? call.integers("shape") : model.shape(), node, type.big_endian);
+  return Filled(call, call.has("shape") ? call.integers("shape") : model.shape(), node, type.big_endian,
+                &model);
 }
 
 StatusOr<int64_t> RangeLength(const Value& start, const Value& stop, const Value& step) {
@@ -206,7 +208,7 @@ Family CreationFamily() {
     {"np.ascontiguousarray", "a: any, dtype: dtype = None, order: str = 'C'", AsContiguousArray,
      "A copy, unless the array is row-major already."},
     {"np.astype .astype", "x: array, dtype: dtype, order: str = 'K', casting: str = 'unsafe', subok: bool = True, copy: bool = True", AsType,
-     "Integers wrap. Float to integer truncates and saturates, and NaN gives 0."},
+     "Integers wrap. Float to integer [truncates, then wraps](#float-to-integer)."},
     {"np.copy", "a: array, order: str = 'K'", Copy, "A copy, laid out like `a`."},
     {".copy", "a: array, order: str = 'C'", Copy, "A row-major copy."},
     {"np.arange", "start: operand = None, stop: operand = None, step: operand = None, dtype: dtype = None", Arange,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 #include "compiler/frontend/numpy/ufuncs.h"
 
@@ -189,10 +190,18 @@ StatusOr<Value> Clip(Call& call) {
   const std::string_view casting = call.text("casting");
   BITLATHE_TRY(CheckCast(call.value("a"), dtype, casting));
   NodeId result = call.graph.Convert(call.node("a"), dtype);
+  // Between two single bounds NumPy only compares, so a zero keeps its sign at a bound of zero.
+  const auto is_single = [](const Value& bound) {
+    return bound.IsNumber() || (bound.array() != nullptr && bound.array()->type.element_count() == 1);
+  };
+  const bool keeps_zeros = IsFloat(dtype) && is_single(low) && is_single(high);
   for (const auto& [name, bound] : {std::pair("np.maximum", low), std::pair("np.minimum", high)}) {
     if (bound.is<None>()) continue;
+    const NodeId before = result;
     BITLATHE_ASSIGN(result,
-                    Compute(call.context, FindUfunc(name), {call.Result(result), bound}, dtype, casting));
+                    Compute(call.context, FindUfunc(name), {call.Result(before), bound}, dtype, casting));
+    if (!keeps_zeros || (bound.IsNumber() && bound.real() != 0)) continue;
+    result = call.graph.Apply(Op::kSelect, {call.graph.Apply(Op::kEq, {before, result}), before, result});
   }
   return Deliver(call, result, casting);
 }
@@ -210,10 +219,11 @@ StatusOr<Value> Round(Call& call) {
   const DType dtype = graph.dtype(x);
   const int64_t decimals = std::max<int64_t>(call.integer("decimals"), -1000);
   // Except where it is np.rint, NumPy's result keeps the byte order.
-  const auto deliver = [&](NodeId node) {
-    return call.has("out") ? Deliver(call, node) : call.Result(node, call.array("a").big_endian);
+  const auto deliver = [&](NodeId node, const AxisOrder& order) -> StatusOr<Value> {
+    if (call.has("out")) return Deliver(call, node);
+    return LaidOut(call.Result(node, call.array("a").big_endian), order);
   };
-  if (IsInteger(dtype) && decimals >= 0) return deliver(x);
+  if (IsInteger(dtype) && decimals >= 0) return deliver(x, KeptOrder(call.array("a")));
   if (decimals == 0) {
     BITLATHE_ASSIGN(const NodeId rounded, Compute(call.context, FindUfunc("np.rint"), {call.value("a")}));
     return Deliver(call, rounded);
@@ -224,7 +234,7 @@ StatusOr<Value> Round(Call& call) {
   const NodeId scaled = graph.Apply(decimals > 0 ? Op::kMul : Op::kDiv, {graph.Convert(x, real), scale});
   const NodeId rounded =
       graph.Apply(decimals > 0 ? Op::kDiv : Op::kMul, {graph.Apply(Op::kRint, {scaled}), scale});
-  return deliver(graph.Convert(rounded, dtype));
+  return deliver(graph.Convert(rounded, dtype), AnyOrder(call.array("a")));
 }
 
 std::string Summary(const Ufunc& ufunc) {

@@ -1,8 +1,10 @@
 // Operations that build a larger array from pieces or copies. All are concats and broadcasts of views.
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
@@ -40,7 +42,10 @@ StatusOr<Value> JoinAlong(Call& call, const NodeIds& pieces, int64_t axis, const
   for (const Value& array : arrays) BITLATHE_TRY(CheckCast(array, dtype, call.text("casting")));
   BITLATHE_ASSIGN(const NodeId joined, Concatenated(call.graph, pieces, axis, dtype));
   if (out != nullptr) return call.ResultOrOut(joined, "no");
-  return call.Result(joined, call.element_type("dtype").big_endian);
+  std::vector<Shape> shapes;
+  for (NodeId piece : pieces) shapes.push_back(call.graph.shape(piece));
+  return LaidOut(NewArray(call.context, joined, call.element_type("dtype").big_endian),
+                 JoinedOrder(call.arrays(), shapes));
 }
 
 StatusOr<Value> Concatenate(Call& call) {
@@ -98,7 +103,10 @@ StatusOr<Value> Tile(Call& call) {
     BITLATHE_TRY(CheckExtent(graph.shape(x), axis, Int(graph.shape(x)[axis]) * repeats[axis]));
     x = graph.Tile(x, axis, repeats[axis]);
   }
-  return call.NewLikeArguments(x, call.array("A").big_endian);
+  const Array& source = call.array("A");
+  Array* tiled = NewArray(call.context, x, source.big_endian);
+  if (graph.count(x) <= 1 || graph.count(x) != source.type.element_count()) return tiled;
+  return LaidOut(tiled, JoinedOrder({{&source}}, {&tiled->shape(), 1}));  // NumPy makes a plain copy.
 }
 
 StatusOr<Value> Repeat(Call& call) {
@@ -145,7 +153,9 @@ StatusOr<Value> Roll(Call& call) {
     if (totals[axis] > 0)
       x = graph.Join({graph.Slice(x, axis, stays, totals[axis]), graph.Slice(x, axis, 0, stays)}, axis);
   }
-  return call.NewLikeArguments(graph.Shaped(x, call.array("a").shape()), call.array("a").big_endian);
+  const Array& source = call.array("a");
+  Array* rolled = NewArray(call.context, graph.Shaped(x, source.shape()), source.big_endian);
+  return call.has("axis") ? LaidOut(rolled, KeptOrder(source)) : rolled;
 }
 
 // `width` elements of `period`, endlessly repeated: those that end just before a period, or that start one.
@@ -219,7 +229,7 @@ StatusOr<Value> Pad(Call& call) {
     }
     x = graph.Join(pieces, axis);
   }
-  return call.NewLikeArguments(x, call.array("array").big_endian);
+  return LaidOut(NewArray(call.context, x, call.array("array").big_endian), AnyOrder(call.array("array")));
 }
 
 }  // namespace

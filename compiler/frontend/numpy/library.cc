@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/frontend/cite.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
@@ -172,7 +173,7 @@ Status Call::BindArray(Bound& bound, const Value& value) {
   BITLATHE_ASSIGN(Array * array, ToArray(context, value));
   BITLATHE_ASSIGN(bound.nodes.emplace_back(), Read(context, *array));
   bound.value = array;
-  row_major_ = row_major_ && array->HasRowMajorOrder();
+  arrays_.push_back(array);
   return OkStatus();
 }
 
@@ -213,8 +214,10 @@ std::pair<NodeId, int> Call::AlongAxis(std::string_view name) const {
 
 Array* Call::NewLikeArguments(NodeId node, bool big_endian) const {
   Array* array = NewArray(context, node, big_endian);
-  if (!row_major_) ForgetLayout(*array);
-  return array;
+  if (std::ranges::all_of(arrays_, &Array::HasRowMajorOrder)) return array;
+  const auto broadcasts = [&](const Array* each) { return BroadcastsTo(each->shape(), array->shape()); };
+  return LaidOut(array, std::ranges::all_of(arrays_, broadcasts) ? IterationOrder(array->shape(), arrays_)
+                                                                 : std::nullopt);
 }
 
 Array* Call::Result(NodeId node, bool big_endian) const {

@@ -99,7 +99,11 @@ class Call {
   // The array `name` and the parameter `axis`; if that is None, the flattened array and axis 0.
   std::pair<NodeId, int> AlongAxis(std::string_view name) const;
 
-  // A new array, laid out like the arguments. For rank 0 the first is an array and the second a scalar.
+  // Every argument of the kinds `array`, `arrays` and `operand` that is an array.
+  std::span<const Array* const> arrays() const { return arrays_; }
+
+  // A new array, laid out as a ufunc's result is. Other functions pass it on to LaidOut.
+  // For rank 0 the first is an array and the second a scalar.
   Array* NewLikeArguments(NodeId node, bool big_endian = false) const;
   Array* Result(NodeId node, bool big_endian = false) const;
 
@@ -119,7 +123,7 @@ class Call {
   Status BindAxes(Bound& bound, const Parameter& parameter);
 
   std::vector<Bound> bound_;
-  bool row_major_ = true;
+  std::vector<const Array*> arrays_;
 };
 
 }  // namespace bitlathe::frontend

@@ -1,6 +1,7 @@
 #include "compiler/frontend/numpy/look_up.h"
 
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 #include "compiler/frontend/numpy/subscript.h"
 
@@ -55,8 +56,8 @@ StatusOr<Value> TakeAlongAxis(Call& call) {
   BITLATHE_TRY(CheckShape(ReplaceAxis(result, axis, {extent})));
   BITLATHE_ASSIGN(indices, CheckedIndices(call.context, indices, axis, extent));
   source = graph.Broadcast(source, ReplaceAxis(result, axis, {extent}));
-  return call.Result(graph.Gather(source, graph.Broadcast(indices, result), axis),
-                     call.array("arr").big_endian);
+  const NodeId taken = graph.Gather(source, graph.Broadcast(indices, result), axis);
+  return LaidOut(call.Result(taken, call.array("arr").big_endian), IterationOrder(call.array("indices")));
 }
 
 StatusOr<Value> WithItemSet(Call& call) {

@@ -3,6 +3,7 @@
 
 #include "compiler/frontend/numpy/float_sum.h"
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
@@ -23,7 +24,6 @@ Op OnType(Op combine, DType dtype) {
 
 NodeId Combined(Builder& graph, NodeId x, Op combine, const Dims& axes) {
   if (axes.empty()) return x;
-  if (combine == Op::kAdd && IsFloat(graph.dtype(x))) return FloatSum(graph, x, axes);
   return graph.Reduce(x, OnType(combine, graph.dtype(x)), axes);
 }
 
@@ -33,6 +33,13 @@ NodeId WithKeptAxes(Call& call, NodeId reduced) {
   Shape shape = call.array("a").shape();
   for (int64_t axis : ReducedAxes(call)) shape[axis] = 1;
   return call.graph.Shaped(reduced, shape);
+}
+
+// The result keeps the order in which the operand's axes were visited, or goes to `out`.
+StatusOr<Value> Deliver(Call& call, NodeId reduced, const AxisOrder& visited, std::string_view casting) {
+  reduced = WithKeptAxes(call, reduced);
+  if (call.has("out")) return call.ResultOrOut(reduced, casting);
+  return LaidOut(call.Result(reduced), call.flag("keepdims") ? visited : Without(visited, ReducedAxes(call)));
 }
 
 Status CheckNotEmpty(const Call& call) {
@@ -65,24 +72,39 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
     return InvalidArgument("a bitwise reduction is not defined for {}", DTypeName(dtype));
   }
   if ((combine == Op::kMin || combine == Op::kMax) && !call.has("initial")) BITLATHE_TRY(CheckNotEmpty(call));
-  NodeId result = Combined(graph, graph.Convert(call.node("a"), dtype), combine, ReducedAxes(call));
+  std::optional<NodeId> initial;
   if (call.has("initial")) {
-    BITLATHE_ASSIGN(const NodeId initial, ToNode(call.context, call.value("initial"), dtype));
-    if (graph.rank(initial) > 0)
+    BITLATHE_ASSIGN(initial, ToNode(call.context, call.value("initial"), dtype));
+    if (graph.rank(initial.value()) > 0)
       return InvalidArgument("initial must be a scalar, not {}", Describe(call.value("initial")));
-    result = graph.Apply(OnType(combine, dtype), {initial, result});
   }
-  return call.ResultOrOut(WithKeptAxes(call, result), "unsafe");
+  const Array& source = call.array("a");
+  const Dims axes = ReducedAxes(call);
+  NodeId result = graph.Convert(call.node("a"), dtype);
+  if (combine == Op::kAdd && IsFloat(dtype)) {
+    const Array* out = call.value("out").array();
+    // One of the wrong rank is refused when the result is stored in it.
+    if (out != nullptr && out->rank() != source.rank() - (call.flag("keepdims") ? 0 : std::ssize(axes)))
+      out = nullptr;
+    BITLATHE_ASSIGN(result, InNumPysOrder(call.context, {&source, result, axes, initial, out}));
+  } else {
+    result = Combined(graph, result, combine, axes);
+    if (initial) result = graph.Apply(OnType(combine, dtype), {*initial, result});
+  }
+  return Deliver(call, result, IterationOrder(source), "unsafe");
 }
 
 StatusOr<Value> ReduceTruth(Call& call, Op combine) {
   const NodeId result = Combined(call.graph, call.graph.Truth(call.node("a")), combine, ReducedAxes(call));
-  return call.ResultOrOut(WithKeptAxes(call, result), "unsafe");
+  return Deliver(call, result, IterationOrder(call.array("a")), "unsafe");
 }
 
 StatusOr<Value> CountNonzero(Call& call) {
   const NodeId ones = call.graph.Convert(call.graph.Truth(call.node("a")), DType::kInt64);
-  return call.Result(WithKeptAxes(call, Combined(call.graph, ones, Op::kAdd, ReducedAxes(call))));
+  const Dims axes = ReducedAxes(call);
+  const AxisOrder order = KeptOrder(call.array("a"));
+  return LaidOut(call.Result(WithKeptAxes(call, Combined(call.graph, ones, Op::kAdd, axes))),
+                 call.flag("keepdims") ? order : Without(order, axes));
 }
 
 // The least position that holds the extreme. If there is a NaN, the extreme is NaN and equals nothing.
@@ -100,7 +122,7 @@ StatusOr<Value> PositionOfExtreme(Call& call, Op combine) {
   for (int later = axis + 1; later < graph.rank(x); ++later) positions = graph.InsertAxis(positions, 1, 1);
   const NodeId candidates = graph.Apply(Op::kSelect, {found, positions, graph.Integer(index_type, extent)});
   const NodeId first = graph.Convert(graph.Reduce(candidates, Op::kMin, {axis}), DType::kInt64);
-  return call.ResultOrOut(WithKeptAxes(call, first), "same_kind");
+  return Deliver(call, first, AllAxes(call.array("a").rank()), "same_kind");
 }
 
 StatusOr<Value> CumulativeSum(Call& call) {
@@ -123,7 +145,7 @@ StatusOr<Value> Difference(Call& call) {
     x = graph.Apply(graph.dtype(x) == DType::kBool ? Op::kXor : Op::kSub,
                     {graph.Slice(x, axis, 1, count), graph.Slice(x, axis, 0, count)});
   }
-  return call.integer("n") == 0 ? call.value("a") : call.Result(x);
+  return call.integer("n") == 0 ? call.value("a") : LaidOut(call.Result(x), IterationOrder(call.array("a")));
 }
 
 StatusOr<Value> ShapeProduct(Call& call) {
@@ -173,7 +195,7 @@ Family ReductionFamily() {
   };
   // clang-format off
   return {"Reductions", {
-    {"np.sum .sum", kSum, reduce(Op::kAdd), "Bools and integers add in 64 bits unless `dtype` is given, and wrap. Floats add in one fixed order."},
+    {"np.sum .sum", kSum, reduce(Op::kAdd), "Bools and integers add in 64 bits unless `dtype` is given, and wrap. Floats add in [NumPy's order](#the-order-of-a-float-sum)."},
     {"np.min np.amin .min", kExtreme, [](Call& c) { return Reduce(c, Op::kMin); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
     {"np.max np.amax .max", kExtreme, [](Call& c) { return Reduce(c, Op::kMax); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
     {"np.any .any", kTruth, reduce_truth(Op::kOr), "False for an empty axis."},

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <ranges>
+#include <utility>
 #include <vector>
 
 #include "compiler/frontend/numpy/coerce.h"
 #include "compiler/frontend/numpy/look_up.h"
+#include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
@@ -18,6 +21,7 @@ struct ParsedIndex {
     int axis;  // Of the array that is indexed.
     NodeId indices;
     std::optional<int64_t> mask_extent;  // If they are where a mask is true.
+    const Array* array = nullptr;        // If they were given as one.
   };
 
   View view;
@@ -90,7 +94,7 @@ class IndexParser {
         return InvalidArgument("an index must be an integer, not {}", Describe(item));
       if (type.rank() > 0 || !(integers_now_ || context_.IsSmallConstant(indices))) {
         subscripts_.emplace_back();
-        parsed_.look_ups.push_back({axes_named_, indices});
+        parsed_.look_ups.push_back({.axis = axes_named_, .indices = indices, .array = item.array()});
         return OkStatus();
       }
     }
@@ -126,20 +130,31 @@ class IndexParser {
   size_t look_ups_before_ellipsis_ = 0;
 };
 
+// The axes of the basic index's view that the look-ups pick from.
+Dims PickedAxes(const ParsedIndex& index) {
+  Dims axes;
+  for (const ParsedIndex::LookUp& look_up : index.look_ups) {
+    axes.push_back(std::ranges::find(index.view.axes, look_up.axis, &View::Axis::source) -
+                   index.view.axes.begin());
+  }
+  return axes;
+}
+
 // Several look-ups become one, by a row-major position in their axes merged.
 StatusOr<NodeId> ApplyLookUps(Context& context, NodeId source, const ParsedIndex& index) {
   Builder& graph = context.graph;
-  Dims picked_axes;
+  const Dims picked_axes = PickedAxes(index);
   int64_t merged_extent = 1;
   NodeId positions = 0;
-  for (const auto& [array_axis, unchecked, mask_extent] : index.look_ups) {
+  bool is_first = true;
+  for (const auto& [array_axis, unchecked, mask_extent, array] : index.look_ups) {
     const auto* along = std::ranges::find(index.view.axes, array_axis, &View::Axis::source);
     if (mask_extent.value_or(along->count) != along->count) {
       return InvalidArgument("the mask has {} elements, but axis {} has {}", *mask_extent, array_axis,
                              along->count);
     }
     BITLATHE_ASSIGN(const NodeId indices, CheckedIndices(context, unchecked, array_axis, along->count));
-    if (picked_axes.empty()) {
+    if (std::exchange(is_first, false)) {
       positions = indices;
     } else {
       BITLATHE_TRY(BroadcastShapes(graph.shape(positions), graph.shape(indices)).status());
@@ -147,7 +162,6 @@ StatusOr<NodeId> ApplyLookUps(Context& context, NodeId source, const ParsedIndex
           graph.ApplyLiteral(Op::kMul, graph.Convert(positions, DType::kInt64), along->count);
       positions = graph.Apply(Op::kAdd, {scaled, graph.Convert(indices, DType::kInt64)});
     }
-    picked_axes.push_back(along - index.view.axes.begin());
     merged_extent *= along->count;
   }
   const int destination = index.is_scattered ? 0 : static_cast<int>(picked_axes.front());
@@ -161,6 +175,27 @@ StatusOr<NodeId> ApplyLookUps(Context& context, NodeId source, const ParsedIndex
   order.insert(order.begin() + destination, picked_axes.begin(), picked_axes.end());
   shape.insert(shape.begin() + destination, merged_extent);
   return TakeChecked(graph, graph.Shaped(graph.Permute(source, order), shape), positions, destination);
+}
+
+// NumPy fills a look-up's result one position after another, so their axes are outermost in memory.
+AxisOrder LookUpOrder(const Array& view, const ParsedIndex& index, const Array& result) {
+  const Dims picked = PickedAxes(index);
+  const AxisOrder others = Without(KeptOrder(view), picked);
+  if (!others) return std::nullopt;
+  const int64_t first = index.is_scattered ? 0 : picked.front();
+  const int64_t rank = result.rank() - std::ssize(*others);
+  const Shape positions(result.shape().begin() + first, result.shape().begin() + first + rank);
+  // The order of the indices counts only if each picks one element.
+  std::vector<const Array*> indices;
+  for (const ParsedIndex::LookUp& look_up : index.look_ups) {
+    if (look_up.array != nullptr && ElementCount(positions) == result.type.element_count())
+      indices.push_back(look_up.array);
+  }
+  AxisOrder order = IterationOrder(positions, indices);
+  if (!order) return std::nullopt;
+  for (int64_t& axis : *order) axis += first;
+  for (int64_t axis : *others) order->push_back(axis < first ? axis : axis + rank);
+  return order;
 }
 
 // `value` in the type and shape of `target`.
@@ -221,12 +256,14 @@ StatusOr<Value> GetItem(Context& context, Array& array, const Value& index) {
   const auto is_single = [&](const ParsedIndex::LookUp& look_up) {
     return context.graph.rank(look_up.indices) == 0;
   };
-  if (std::ranges::all_of(parsed.look_ups, is_single) && !result->is_scalar) {
-    // NumPy gives a view here, of a part that is not known until run time.
-    result->strides.reset();
-    MarkMayShare(array, *result);
+  if (result->is_scalar || !std::ranges::all_of(parsed.look_ups, is_single))
+    return LaidOut(result, LookUpOrder(*view, parsed, *result));
+  // NumPy gives a view here, of a part that is not known until run time.
+  MarkMayShare(array, *result);
+  result->strides = view->strides;
+  for (int64_t axis : PickedAxes(parsed) | std::views::reverse) {
+    if (result->strides) result->strides->erase(result->strides->begin() + axis);
   }
-  ForgetLayout(*result);
   return result;
 }
 
