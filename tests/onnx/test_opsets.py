@@ -152,10 +152,12 @@ def test_concat_1_joins_along_axis_1(run):
     assert_same(run(model(node("Concat", "x x"), opset=3), x=X), np.concatenate([X, X], 1))
 
 
-@pytest.mark.parametrize(("opset", "largest"), [(1, np.inf), (6, np.finfo(np.float32).max), (11, np.inf)])
-def test_only_clip_6_has_default_bounds(run, opset, largest):
-    x = np.array([-np.inf, 1, np.inf], np.float32)
-    assert_same(run(model(node("Clip", "x"), opset=opset), x=x), np.float32([-largest, 1, largest]))
+@pytest.mark.parametrize("opset", [1, 6, 11, 13])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_clip_has_default_bounds(run, opset, dtype):
+    largest = np.finfo(np.float32 if (opset, dtype) == (6, np.float64) else dtype).max
+    x = np.array([-np.inf, 1, np.inf], dtype)
+    assert_same(run(model(node("Clip", "x"), opset=opset), x=x), np.array([-largest, 1, largest], dtype))
 
 
 def test_a_model_from_before_opsets_is_opset_1(run):

@@ -1,6 +1,5 @@
 // ONNX's elementwise operators. Unlike NumPy's, they never promote.
 #include <algorithm>
-#include <limits>
 
 #include "compiler/frontend/numpy/rules.h"
 #include "compiler/frontend/onnx/operator.h"
@@ -114,14 +113,17 @@ Lowered Extreme(NodeCall& call) {
 Lowered Clip(NodeCall& call) {
   Builder& graph = call.graph;
   const DType dtype = graph.dtype(call.data());
-  constexpr double kLargest = std::numeric_limits<float>::max();
   NodeId result = call.data();
   for (const auto& [name, op] : {std::pair("min", Op::kMax), std::pair("max", Op::kMin)}) {
     if (call.has(name)) {
       BITLATHE_ASSIGN(const NodeId bound, call.Scalar(name));
       result = graph.Apply(op, {result, graph.Convert(bound, dtype)});
-    } else if (call.node.op->since == 6) {  // The one version whose bounds have defaults.
-      result = graph.Apply(op, {result, graph.Real(dtype, op == Op::kMax ? -kLargest : kLargest)});
+    } else if (IsFloat(dtype)) {
+      // The type's own finite range, but version 6 spells out that of float32.
+      const DType ranged = call.node.op->since == 6 && dtype == DType::kFloat64 ? DType::kFloat32 : dtype;
+      const Bits largest = ReductionStart(Op::kMin, ranged) - 1;
+      const NodeId bound = graph.Splat(ranged, op == Op::kMax ? largest | SignBit(ranged) : largest);
+      result = graph.Apply(op, {result, graph.Convert(bound, dtype)});
     }
   }
   return NodeIds{result};
