@@ -185,8 +185,10 @@ std::string UsageError(const CommandLine& line) {
     if (equals == 0 || equals >= input.size() - 1) return "an input is NAME=VALUE, not '" + input + "'";
     needs_server |= input[equals + 1] == '@';
   }
-  if (!line.output.empty() && Extension(line.output) != ".npy" && Extension(line.output) != ".npz") {
-    return "-o takes a .npy or a .npz file";
+  const std::string format = Extension(line.output);
+  const bool is_device = line.output.starts_with("/dev/") && format.empty();
+  if (!line.output.empty() && format != ".npy" && format != ".npz" && !is_device) {
+    return "-o takes a .npy or a .npz file, or a device such as /dev/stdout";
   }
   if (line.graphviz && line.stage != "graph" && line.stage != "optimized") {
     return "--graphviz draws --stage graph or --stage optimized";

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "client/cli/output_file.h"
 #include "proto/wire/unix_socket.h"
 
 namespace bitlathe::cli {
@@ -34,16 +35,10 @@ StatusOr<Tensor> ReadFile(const std::string& path, BufferPool& pool) {
 }
 
 Status WriteFile(const std::string& path, std::initializer_list<std::string_view> parts) {
-  const wire::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file.is_open()) return absl::ErrnoToStatus(errno, "cannot write it");
-  for (std::string_view rest : parts) {
-    while (!rest.empty()) {
-      const ssize_t written = TEMP_FAILURE_RETRY(write(file.get(), rest.data(), rest.size()));
-      if (written < 0) return absl::ErrnoToStatus(errno, "cannot write it");
-      rest.remove_prefix(written);
-    }
-  }
-  return OkStatus();
+  OutputFile file;
+  BITLATHE_TRY(file.Open(path));
+  for (const std::string_view part : parts) BITLATHE_TRY(file.Write(part));
+  return file.Commit();
 }
 
 std::string Extension(std::string_view path) {

@@ -12,6 +12,7 @@ namespace bitlathe::cli {
 // A flat uint8 tensor. The file may be a pipe.
 StatusOr<Tensor> ReadFile(const std::string& path, BufferPool& pool);
 
+// All of it or nothing: see OutputFile.
 Status WriteFile(const std::string& path, std::initializer_list<std::string_view> parts);
 
 // The bytes of a row-major tensor.

@@ -2,22 +2,26 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/strip.h>
+#include <unistd.h>
 #include <zip.h>
 
 #include <array>
+#include <cerrno>
+#include <cstring>
 #include <deque>
 #include <memory>
 
 #include "client/cli/npy.h"
+#include "client/cli/output_file.h"
 
 namespace bitlathe::cli {
 namespace {
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-StatusOr<Archive> Open(const std::string& path, int flags) {
+StatusOr<Archive> Open(const std::string& path) {
   int code = 0;
-  Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
+  Archive archive(zip_open(path.c_str(), ZIP_RDONLY, &code), zip_discard);
   if (archive != nullptr) return archive;
   zip_error_t error;
   zip_error_init_with_code(&error, code);
@@ -44,10 +48,42 @@ StatusOr<zip_int64_t> Locate(const Archive& archive, const std::string& name, bo
 
 zip_buffer_fragment_t Fragment(void* data, size_t size) { return {static_cast<zip_uint8_t*>(data), size}; }
 
+// Where libzip writes a new archive. By itself it would replace links, and leave its draft after a signal.
+struct Sink {
+  OutputFile file;
+  Status status;
+
+  static zip_int64_t Serve(void* state, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    Sink& sink = *static_cast<Sink*>(state);
+    const auto seek = [&](zip_int64_t offset, int whence) {
+      const off_t position = lseek(sink.file.descriptor(), offset, whence);
+      if (position < 0) sink.status = absl::ErrnoToStatus(errno, "cannot write an archive to it");
+      return position;
+    };
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_WRITE:
+        sink.status.Update(sink.file.Write({static_cast<const char*>(data), size}));
+        return sink.status.ok() ? static_cast<zip_int64_t>(size) : -1;
+      case ZIP_SOURCE_TELL_WRITE: return seek(0, SEEK_CUR);
+      case ZIP_SOURCE_SEEK_WRITE: {
+        const auto& to = *static_cast<const zip_source_args_seek_t*>(data);
+        return seek(to.offset, to.whence) < 0 ? -1 : 0;
+      }
+      case ZIP_SOURCE_ERROR: {
+        constexpr std::array kError = {ZIP_ER_WRITE, EIO};
+        std::memcpy(data, kError.data(), sizeof kError);
+        return sizeof kError;
+      }
+      default: return 0;  // It reads as empty, and the file is committed after the archive is closed.
+    }
+  }
+};
+
 }  // namespace
 
 StatusOr<Tensor> ReadNpz(const std::string& path, const std::string& name, bool or_only, BufferPool& pool) {
-  BITLATHE_ASSIGN(const Archive archive, Open(path, ZIP_RDONLY));
+  BITLATHE_ASSIGN(const Archive archive, Open(path));
   BITLATHE_ASSIGN(const zip_int64_t index, Locate(archive, name, or_only));
   zip_stat_t about;
   if (zip_stat_index(archive.get(), index, 0, &about) != 0) return Failure(archive);
@@ -68,7 +104,11 @@ StatusOr<Tensor> ReadNpz(const std::string& path, const std::string& name, bool 
 
 Status WriteNpz(const std::string& path, std::span<const client::Output> outputs) {
   std::deque<std::string> headers;  // libzip reads them when the archive is closed.
-  BITLATHE_ASSIGN(Archive archive, Open(path, ZIP_CREATE | ZIP_TRUNCATE));
+  Sink sink;
+  BITLATHE_TRY(sink.file.Open(path));
+  zip_source_t* destination = zip_source_function_create(Sink::Serve, &sink, nullptr);
+  Archive archive(zip_open_from_source(destination, ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
+  BITLATHE_CHECK(archive != nullptr);
   for (const client::Output& output : outputs) {
     BITLATHE_CHECK(output.tensor.IsRowMajor());
     std::string& header = headers.emplace_back(NpyHeader(output.tensor.type()));
@@ -82,9 +122,9 @@ Status WriteNpz(const std::string& path, std::span<const client::Output> outputs
     if (index < 0 || zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) != 0)
       return Failure(archive);
   }
-  if (zip_close(archive.get()) != 0) return Failure(archive);
+  if (zip_close(archive.get()) != 0) return sink.status.ok() ? Failure(archive) : sink.status;
   std::ignore = archive.release();  // Closing freed it.
-  return OkStatus();
+  return sink.file.Commit();
 }
 
 }  // namespace bitlathe::cli
