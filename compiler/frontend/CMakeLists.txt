@@ -7,7 +7,7 @@ add_library(bitlathe_frontend
   numpy/reduction.cc numpy/rules.cc numpy/shape.cc numpy/slice.cc numpy/slice_rules.cc numpy/subscript.cc
   numpy/memory_order.cc numpy/pairwise_sum.cc numpy/ufuncs.cc numpy/value.cc
   text/builtins.cc text/evaluator.cc text/expression_parser.cc text/lexer.cc text/literals.cc text/members.cc
-  text/numbers.cc text/operators.cc text/parser.cc text/source.cc text/text_program.cc)
+  text/identity.cc text/numbers.cc text/operators.cc text/parser.cc text/source.cc text/text_program.cc)
 target_link_libraries(bitlathe_frontend PUBLIC bitlathe_ir PRIVATE bitlathe_eval bitlathe_messages absl::strings ${GMP_LIBRARY})
 
 # The front end does little work for each node, so a shorter build is worth more than its speed.

@@ -120,7 +120,8 @@ StatusOr<Value> ToOperand(Context& context, const Value& value) {
 }
 
 StatusOr<ElementType> ToElementType(const Value& value) {
-  if (value.is<ElementType>()) return value.as<ElementType>();
+  if (value.is<ElementType>())
+    return ElementType{value.as<ElementType>().dtype, value.as<ElementType>().big_endian};
   if (value.is<std::string_view>()) return ParseElementType(value.as<std::string_view>());
   if (value.is<Symbol>()) return ParseElementType(value.as<Symbol>().name);  // Python's int, float and bool.
   return InvalidArgument("expected a type such as np.uint8, not {}", Describe(value));
@@ -128,6 +129,10 @@ StatusOr<ElementType> ToElementType(const Value& value) {
 
 StatusOr<Values> ToItems(Context& context, const Value& value) {
   if (value.sequence() != nullptr || IsKind(value, Collection::kDict)) {
+    Collection::StandsFor& stands_for = value.collection()->stands_for;
+    if (stands_for == Collection::kUsedIterator)
+      return InvalidArgument("this iterator has been used already: make a list of it to use it twice");
+    if (stands_for == Collection::kIterator) stands_for = Collection::kUsedIterator;
     const Values& items = value.sequence() != nullptr ? *value.sequence() : value.collection()->keys;
     BITLATHE_TRY(context.Spend(std::ssize(items)));
     return items;
@@ -194,7 +199,8 @@ StatusOr<Dims> ToIntegers(Context& context, const Value& value, Overflow overflo
 StatusOr<bool> ToTruth(Context& context, const Value& value) {
   if (value.IsNumber()) return value.real() != 0;
   if (value.is<std::string_view>()) return !value.as<std::string_view>().empty();
-  if (const Collection* collection = value.collection()) return !collection->items.empty();
+  if (const Collection* collection = value.collection())
+    return collection->stands_for >= Collection::kIterator || !collection->items.empty();
   Array* array = value.array();
   if (array == nullptr) return !value.is<None>();
   if (array->type.element_count() != 1) {

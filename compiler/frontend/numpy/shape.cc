@@ -121,7 +121,7 @@ StatusOr<Value> Squeeze(Call& call) {
     }
     if (!dropped) view.axes.push_back({axis, 1, extent});
   }
-  return ViewOf(call.context, array, view);
+  return view.axes.size() == array.rank() ? &array : ViewOf(call.context, array, view);
 }
 
 StatusOr<Value> WithNewAxes(Context& context, Array& array, const Dims& positions) {
@@ -137,8 +137,9 @@ StatusOr<Value> WithNewAxes(Context& context, Array& array, const Dims& position
 
 StatusOr<Value> AtLeast(Call& call, int rank) {
   Array& array = call.array("a");
-  Dims positions = AllAxes(std::max(0, rank - array.rank()));
-  if (rank == 3 && !positions.empty()) positions.back() = 2;
+  if (array.rank() >= rank) return &array;
+  Dims positions = AllAxes(rank - array.rank());
+  if (rank == 3) positions.back() = 2;
   return WithNewAxes(call.context, array, positions);
 }
 

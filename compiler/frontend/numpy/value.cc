@@ -70,6 +70,11 @@ Value ElementAsNumber(DType dtype, Bits bits) {
   return std::bit_cast<double>(Evaluate(Op::kCast, DType::kFloat64, dtype, {&bits, 1}));
 }
 
+Value StandingFor(Collection::StandsFor lazy, Value sequence) {
+  sequence.collection()->stands_for = lazy;
+  return sequence;
+}
+
 std::string Describe(const Value& value) {
   if (value.is<None>()) return "None";
   if (value.is<Ellipsis>()) return "an ellipsis";

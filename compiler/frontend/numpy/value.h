@@ -26,6 +26,7 @@ using Int = mpz_class;
 struct ElementType {
   DType dtype = DType::kFloat64;
   bool big_endian = false;
+  bool is_class = false;  // np.uint8, as against np.dtype(np.uint8). ToElementType clears it.
 
   bool operator==(const ElementType&) const = default;
 };
@@ -100,12 +101,19 @@ struct Collection {
     kRecord,  // The keys are attributes, as in what np.iinfo returns.
   };
 
+  // Python's lazy sequences are worked out at once, into a list or a tuple.
+  enum StandsFor : uint8_t { kItself, kRange, kDictView, kIterator, kUsedIterator };
+
   Kind kind;
   Values items;
   Values keys;  // Of a dict or a record: one for each item.
+  StandsFor stands_for = kItself;
 };
 
 bool IsKind(const Value& value, Collection::Kind kind);
+
+// Marks a new list or tuple, and returns it.
+Value StandingFor(Collection::StandsFor lazy, Value sequence);
 
 // The nearest double, or an infinity.
 double NearestDouble(const Int& integer);

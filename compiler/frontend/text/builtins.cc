@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "compiler/frontend/text/identity.h"
 #include "compiler/frontend/text/members.h"
 #include "compiler/frontend/text/operators.h"
 
@@ -25,7 +26,8 @@ Result Range(Context& context, const Values& arguments) {
   BITLATHE_TRY(context.Spend(count));
   Values items;
   for (int64_t i = 0; i < count; ++i) items.emplace_back(Int(start + step * i));
-  return context.List(std::move(items));  // As an index, a tuple would name several axes.
+  // As an index, a tuple would name several axes.
+  return StandingFor(Collection::kRange, context.List(std::move(items)));
 }
 
 Result Length(Context& /*context*/, const Values& arguments) {
@@ -40,7 +42,7 @@ Result Enumerate(Context& context, const Values& arguments) {
   BITLATHE_ASSIGN(Values items, ItemsToLoopOver(context, arguments[0]));
   BITLATHE_ASSIGN(Int position, ToInt(context, arguments.size() > 1 ? arguments[1] : 0));
   for (Value& item : items) item = context.Tuple({Int(position++), item});
-  return context.Tuple(std::move(items));
+  return StandingFor(Collection::kIterator, context.Tuple(std::move(items)));
 }
 
 // The last argument is `strict`.
@@ -55,13 +57,13 @@ Result Zip(Context& context, const Values& arguments) {
     rows.resize(std::min(rows.size(), items.size()));
     for (size_t i = 0; i < rows.size(); ++i) rows[i].collection()->items.push_back(items[i]);
   }
-  return context.Tuple(std::move(rows));
+  return StandingFor(Collection::kIterator, context.Tuple(std::move(rows)));
 }
 
 Result Reversed(Context& context, const Values& arguments) {
   BITLATHE_ASSIGN(Values items, ItemsToLoopOver(context, arguments[0]));
   std::ranges::reverse(items);
-  return context.Tuple(std::move(items));
+  return StandingFor(Collection::kIterator, context.Tuple(std::move(items)));
 }
 
 template <Collection::Kind kKind>
@@ -152,51 +154,11 @@ Result String(Context& context, const Values& arguments) {
   return context.Text(std::move(text));
 }
 
-struct Class {
-  std::string_view name;
-  bool (*has_instance)(const Value&);
-};
-
-bool IsScalarOf(const Value& value, TypeSet types) {
-  return value.array() != nullptr && value.array()->is_scalar && Contains(types, value.array()->dtype());
-}
-
-constexpr auto kClasses = std::to_array<Class>({
-    {"bool", [](const Value& v) { return v.is<bool>(); }},
-    {"int", [](const Value& v) { return v.IsInteger(); }},
-    {"float", [](const Value& v) { return v.is<double>(); }},
-    {"str", [](const Value& v) { return v.is<std::string_view>(); }},
-    {"tuple", [](const Value& v) { return IsKind(v, Collection::kTuple); }},
-    {"list", [](const Value& v) { return IsKind(v, Collection::kList); }},
-    {"dict", [](const Value& v) { return IsKind(v, Collection::kDict); }},
-    {"slice", [](const Value& v) { return IsKind(v, Collection::kSlice); }},
-    {"np.ndarray", [](const Value& v) { return v.array() != nullptr && !v.array()->is_scalar; }},
-    {"np.integer", [](const Value& v) { return IsScalarOf(v, kIntegers); }},
-    {"np.signedinteger",
-     [](const Value& v) { return IsScalarOf(v, kIntegers) && IsSigned(v.array()->dtype()); }},
-    {"np.unsignedinteger",
-     [](const Value& v) { return IsScalarOf(v, kIntegers) && IsUnsigned(v.array()->dtype()); }},
-    {"np.floating", [](const Value& v) { return IsScalarOf(v, kFloats); }},
-});
-
-Result IsInstance(Context& context, const Values& arguments) {
-  BITLATHE_ASSIGN(const Values candidates,
-                  arguments[1].sequence() != nullptr ? ToItems(context, arguments[1]) : Values{arguments[1]});
-  for (const Value& candidate : candidates) {
-    if (!candidate.is<Symbol>() || !IsClass(candidate.as<Symbol>().name)) {
-      return InvalidArgument("isinstance cannot test for {}", Describe(candidate));
-    }
-    if (std::ranges::find(kClasses, candidate.as<Symbol>().name, &Class::name)->has_instance(arguments[0]))
-      return true;
-  }
-  return false;
-}
-
 Result IsSubtype(Context& context, const Values& arguments) {
   BITLATHE_ASSIGN(const ElementType type, ToElementType(arguments[0]));
   if (const StatusOr<ElementType> concrete = ToElementType(arguments[1]); concrete.ok())
     return type.dtype == concrete->dtype;
-  return IsInstance(context, {NewResult(context, context.graph.Splat(type.dtype, 0)), arguments[1]});
+  return IsInstance(context, NewResult(context, context.graph.Splat(type.dtype, 0)), arguments[1]);
 }
 
 Result Append(Context& /*context*/, const Values& arguments) {
@@ -237,13 +199,20 @@ Result ReverseInPlace(Context& context, const Values& arguments) {
   return None{};
 }
 
+Result DictKeys(Context& context, const Values& arguments) {
+  BITLATHE_ASSIGN(Values keys, ToItems(context, arguments[0]));
+  return StandingFor(Collection::kDictView, context.Tuple(std::move(keys)));
+}
+
 Result DictValues(Context& context, const Values& arguments) {
   BITLATHE_TRY(context.Spend(std::ssize(arguments[0].collection()->items)));
-  return context.Tuple(arguments[0].collection()->items);
+  return StandingFor(Collection::kDictView, context.Tuple(arguments[0].collection()->items));
 }
 
 Result DictItems(Context& context, const Values& arguments) {
-  return Zip(context, {arguments[0], context.Tuple(arguments[0].collection()->items), false});
+  BITLATHE_ASSIGN(const Value pairs,
+                  Zip(context, {arguments[0], context.Tuple(arguments[0].collection()->items), false}));
+  return StandingFor(Collection::kDictView, pairs);
 }
 
 Result DictGet(Context& context, const Values& arguments) {
@@ -262,7 +231,7 @@ Result BitCount(Context& /*context*/, const Values& arguments) {
 }
 
 Result NewByteOrder(Context& /*context*/, const Values& arguments) {
-  ElementType type = arguments[0].as<ElementType>();
+  BITLATHE_ASSIGN(ElementType type, ToElementType(arguments[0]));
   const Value& order = arguments.size() > 1 ? arguments[1] : "S";
   const std::string_view code = order.is<std::string_view>() ? order.as<std::string_view>() : "";
   if (code != "S" && code != ">" && code != "<" && code != "=" && code != "big" && code != "little") {
@@ -302,7 +271,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"enumerate", 1, 2, Enumerate, "start"},
     {"float", 1, 1, Float},
     {"int", 1, 1, Whole<false>},
-    {"isinstance", 2, 2, IsInstance},
+    {"isinstance", 2, 2, [](Context& c, const Values& a) { return Result(IsInstance(c, a[0], a[1])); }},
     {"len", 1, 1, Length},
     {"list", 0, 1, Sequence<Collection::kList>},
     {"max", 1, kAny, Extreme<true>},
@@ -325,7 +294,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"list.reverse", 1, 1, ReverseInPlace},
     {"dict.get", 2, 3, DictGet},
     {"dict.items", 1, 1, DictItems},
-    {"dict.keys", 1, 1, Sequence<Collection::kTuple>},
+    {"dict.keys", 1, 1, DictKeys},
     {"dict.values", 1, 1, DictValues},
     {"int.bit_count", 1, 1, BitCount},
     {"int.bit_length", 1, 1, BitLength},
@@ -338,8 +307,6 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
 }  // namespace
 
 bool IsBuiltin(std::string_view name) { return std::ranges::count(kBuiltins, name, &Builtin::name) > 0; }
-
-bool IsClass(std::string_view name) { return std::ranges::count(kClasses, name, &Class::name) > 0; }
 
 StatusOr<Value> CallBuiltin(Context& context, std::string_view name, const Arguments& arguments) {
   const Builtin& builtin = *std::ranges::find(kBuiltins, name, &Builtin::name);

@@ -12,9 +12,6 @@ namespace bitlathe::frontend {
 bool IsBuiltin(std::string_view name);
 StatusOr<Value> CallBuiltin(Context& context, std::string_view name, const Arguments& arguments);
 
-// A name that isinstance takes, such as "tuple" or "np.ndarray".
-bool IsClass(std::string_view name);
-
 // Python's str, of a string or an integer.
 StatusOr<std::string> Spell(Context& context, const Value& value);
 

@@ -112,7 +112,9 @@ StatusOr<Evaluator::Flow> Evaluator::ExecuteIf(const Statement& statement, Scope
 StatusOr<Evaluator::Flow> Evaluator::ExecuteFor(const Statement& statement, Scope& scope) {
   BITLATHE_ASSIGN(Value items, Evaluate(*statement.expressions[1], scope));
   const Array* array = items.array();
-  if (items.sequence() == nullptr && (array == nullptr || array->rank() == 0)) {
+  const bool is_sequence =
+      items.sequence() != nullptr && items.collection()->stands_for == Collection::kItself;
+  if (!is_sequence && (array == nullptr || array->rank() == 0)) {
     BITLATHE_ASSIGN(Values keys, ToItems(context_, items));
     items = context_.Tuple(std::move(keys));
   }
@@ -231,10 +233,13 @@ StatusOr<Value> Evaluator::EvaluateKind(const Expression& expression, Scope& sco
     case Expression::kArithmetic:
     case Expression::kComparison:
     case Expression::kBoolean: return EvaluateRun(expression, scope);
-    case Expression::kComprehension: {
+    case Expression::kComprehension:
+    case Expression::kGenerator: {
       Values items;
       BITLATHE_TRY(Comprehend(expression, 1, *context_.Own(Scope{&scope}), items));
-      return context_.List(std::move(items));
+      const bool is_lazy = expression.kind == Expression::kGenerator;
+      return StandingFor(is_lazy ? Collection::kIterator : Collection::kItself,
+                         context_.List(std::move(items)));
     }
     case Expression::kConditional: {
       BITLATHE_ASSIGN(const bool holds, Test(expression[0], scope));

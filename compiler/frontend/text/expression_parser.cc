@@ -248,7 +248,7 @@ const Expression* ExpressionParser::ParseArgument() {
     return Make(kKeyword, start, {ParseExpression()}, name);
   }
   const Expression* value = ParseStarred();
-  return At("for") ? ParseComprehension(value) : value;
+  return At("for") ? ParseComprehension(kGenerator, value) : value;
 }
 
 const Expression* ExpressionParser::ParseSubscript() {
@@ -310,7 +310,7 @@ const Expression* ExpressionParser::ParseDisplay(Expression::Kind kind, Rule ite
   std::vector items = {(this->*item)()};
   const Expression* result = nullptr;
   if (At("for")) {
-    result = ParseComprehension(items.front());
+    result = ParseComprehension(kind == kTuple ? kGenerator : kComprehension, items.front());
   } else if (kind == kTuple && !At(",")) {
     result = items.front();
   } else {
@@ -321,7 +321,7 @@ const Expression* ExpressionParser::ParseDisplay(Expression::Kind kind, Rule ite
   return result;
 }
 
-const Expression* ExpressionParser::ParseComprehension(const Expression* element) {
+const Expression* ExpressionParser::ParseComprehension(Expression::Kind kind, const Expression* element) {
   const Nested nested(*this);
   std::vector parts = {element};
   while (At("for") || At("if")) {
@@ -334,7 +334,7 @@ const Expression* ExpressionParser::ParseComprehension(const Expression* element
     Expect("in");
     parts.push_back(Make(kFor, keyword.position, {targets, ParseOperators(0)}));
   }
-  return Make(kComprehension, element->position, std::move(parts));
+  return Make(kind, element->position, std::move(parts));
 }
 
 }  // namespace bitlathe::frontend

@@ -70,7 +70,7 @@ class ExpressionParser {
   const Expression* ParseAtom();
   const Expression* ParseStrings();
   const Expression* ParseDisplay(Expression::Kind kind, Rule item, std::string_view closer);
-  const Expression* ParseComprehension(const Expression* element);
+  const Expression* ParseComprehension(Expression::Kind kind, const Expression* element);
 
   const Source& source_;
   std::vector<Token> tokens_;

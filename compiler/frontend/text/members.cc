@@ -9,6 +9,7 @@
 #include "compiler/frontend/numpy/rules.h"
 #include "compiler/frontend/numpy/subscript.h"
 #include "compiler/frontend/text/builtins.h"
+#include "compiler/frontend/text/identity.h"
 #include "compiler/frontend/text/operators.h"
 
 namespace bitlathe::frontend {
@@ -60,7 +61,8 @@ std::optional<Value> NumPyConstant(Context& context, std::string_view name) {
   if (name == "s_") return Symbol{"np.s_"};
   if (name == "typing") return kAnnotation;
   // Shorter spellings, such as "u1", are codes and not attributes.
-  if (const StatusOr<ElementType> type = ParseElementType(name); type.ok() && name.size() > 2) return *type;
+  if (const StatusOr<ElementType> type = ParseElementType(name); type.ok() && name.size() > 2)
+    return ElementType{.dtype = type->dtype, .is_class = true};
   return std::nullopt;
 }
 
@@ -69,7 +71,7 @@ std::optional<Value> SymbolAttribute(Context& context, const Symbol& symbol, std
   std::string path = fmt::format("{}.{}", symbol.name, name);
   if (IsInLibrary(path) || IsClass(path) || (symbol.name == "np" && IsBuiltin(path)))
     return Symbol{context.Text(std::move(path))};
-  if (path == "bl.bfloat16") return ElementType{DType::kBfloat16};
+  if (path == "bl.bfloat16") return ElementType{.dtype = DType::kBfloat16, .is_class = true};
   return symbol.name == "np" ? NumPyConstant(context, name) : std::nullopt;
 }
 
@@ -86,7 +88,7 @@ std::optional<Value> ArrayAttribute(Context& context, const Array& array, std::s
 std::optional<Value> TypeAttribute(ElementType type, std::string_view name) {
   if (name == "itemsize") return ByteSize(type.dtype);
   if (name == "name") return DTypeName(type.dtype);
-  if (name == "type") return ElementType{type.dtype};
+  if (name == "type") return ElementType{.dtype = type.dtype, .is_class = true};
   if (name != "kind") return std::nullopt;
   if (IsInteger(type.dtype)) return IsSigned(type.dtype) ? "i" : "u";
   return IsFloat(type.dtype) ? "f" : "b";
@@ -182,7 +184,8 @@ StatusOr<Value> Item(Context& context, const Value& object, const Value& index) 
     Values picked;
     for (int64_t i = 0; i < view.axes[0].count; ++i)
       picked.push_back((*items)[view.starts[0] + i * view.axes[0].step]);
-    return context.Collect(object.collection()->kind, std::move(picked));
+    return StandingFor(object.collection()->stands_for,
+                       context.Collect(object.collection()->kind, std::move(picked)));
   }
   if (IsKind(object, Collection::kDict)) {
     const Collection& dict = *object.collection();

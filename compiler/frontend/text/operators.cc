@@ -6,6 +6,7 @@
 #include "compiler/frontend/limits.h"
 #include "compiler/frontend/numpy/library.h"
 #include "compiler/frontend/numpy/subscript.h"
+#include "compiler/frontend/text/identity.h"
 #include "compiler/frontend/text/numbers.h"
 
 namespace bitlathe::frontend {
@@ -45,19 +46,7 @@ StatusOr<Operator> FindOperator(std::string_view spelling) {
   return InvalidArgument("`@`: matrix products are out of scope");
 }
 
-bool IsSame(const Value& a, const Value& b) {
-  if (a.array() != nullptr) return a.array() == b.array();
-  if (a.collection() != nullptr) return a.collection() == b.collection();
-  if (a.is<bool>()) return b.is<bool>() && a.as<bool>() == b.as<bool>();
-  if (a.is<Int>()) return b.is<Int>() && a.as<Int>() == b.as<Int>();
-  if (a.is<ElementType>()) return b.is<ElementType>() && a.as<ElementType>() == b.as<ElementType>();
-  if (a.is<Symbol>()) return b.is<Symbol>() && a.as<Symbol>().name == b.as<Symbol>().name;
-  if (a.is<std::string_view>())
-    return b.is<std::string_view>() && a.as<std::string_view>() == b.as<std::string_view>();
-  if (a.is<const Closure*>())
-    return b.is<const Closure*>() && a.as<const Closure*>() == b.as<const Closure*>();
-  return (a.is<None>() && b.is<None>()) || (a.is<Ellipsis>() && b.is<Ellipsis>());
-}
+bool IsDtype(const Value& value) { return value.is<ElementType>() && !value.as<ElementType>().is_class; }
 
 StatusOr<bool> IsEqual(Context& context, const Value& a, const Value& b, int depth = 0) {
   BITLATHE_TRY(context.Spend());
@@ -65,16 +54,20 @@ StatusOr<bool> IsEqual(Context& context, const Value& a, const Value& b, int dep
     return InvalidArgument("cannot compare values nested past {} levels", kMaxSyntaxDepth);
   if (a.IsNumber() && b.IsNumber()) return CompareNumbers("==", a, b);
   if (a.array() != nullptr || b.array() != nullptr) return Holds(context, "==", a, b);
-  if (a.is<ElementType>() || b.is<ElementType>()) {
+  if (IsDtype(a) || IsDtype(b)) {
     const StatusOr<ElementType> first = ToElementType(a);
     const StatusOr<ElementType> second = ToElementType(b);
     return first.ok() && second.ok() && *first == *second;
   }
   const Collection* first = a.collection();
   const Collection* second = b.collection();
-  if (first == nullptr || second == nullptr) return IsSame(a, b);
-  if (first->kind != second->kind || first->items.size() != second->items.size()) return false;
-  if (first->kind == Collection::kDict) return InvalidArgument("dicts cannot be compared");
+  if (first == nullptr || second == nullptr || first->stands_for >= Collection::kIterator)
+    return IsAlike(a, b);
+  if (first->kind != second->kind || first->stands_for != second->stands_for ||
+      first->items.size() != second->items.size())
+    return false;
+  if (first->kind == Collection::kDict || first->stands_for == Collection::kDictView)
+    return InvalidArgument("dicts cannot be compared");
   for (size_t i = 0; i < first->items.size(); ++i) {
     BITLATHE_ASSIGN(const bool equal, IsEqual(context, first->items[i], second->items[i], depth + 1));
     if (!equal) return false;
@@ -140,7 +133,10 @@ StatusOr<Value> UnaryOperator(Context& context, std::string_view op, const Value
 }
 
 StatusOr<Value> BinaryOperator(Context& context, std::string_view op, const Value& a, const Value& b) {
-  if (op == "is" || op == "is not") return IsSame(a, b) == (op == "is");
+  if (op == "is" || op == "is not") {
+    BITLATHE_ASSIGN(const bool same, IsSameObject(context, a, b));
+    return same == (op == "is");
+  }
   if (op == "in" || op == "not in") {
     BITLATHE_ASSIGN(const bool found, IsIn(context, a, b));
     return found == (op == "in");

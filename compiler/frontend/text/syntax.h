@@ -23,6 +23,7 @@ struct Expression {
     kSlice,          // Start, stop and step.
     kDict,           // One list or comprehension of pairs.
     kComprehension,  // The element, then kFor and kIf clauses.
+    kGenerator,      // The same.
     kFor,            // The target, and what it runs over.
     kIf,             // The condition.
     kAttribute,      // The object; `text` is the attribute.
