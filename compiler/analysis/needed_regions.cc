@@ -133,15 +133,16 @@ std::vector<std::optional<Region>> NeededRegions(const Graph& graph, std::span<c
   return needed;
 }
 
-std::vector<NodeId> OutputNodes(const Graph& graph) {
+std::vector<NodeId> RootNodes(const Graph& graph) {
   std::vector<NodeId> roots;
   roots.reserve(graph.outputs().size());
   for (const Graph::Port& output : graph.outputs()) roots.push_back(output.node);
+  roots.insert(roots.end(), graph.checks().begin(), graph.checks().end());
   return roots;
 }
 
 std::string DescribeInputRegions(const Graph& graph) {
-  const std::vector<std::optional<Region>> needed = NeededRegions(graph, OutputNodes(graph));
+  const std::vector<std::optional<Region>> needed = NeededRegions(graph, RootNodes(graph));
   std::string text;
   for (const Graph::Port& input : graph.inputs()) {
     const Shape& shape = graph[input.node].shape();

@@ -15,7 +15,8 @@
 
 namespace bitlathe {
 
-std::vector<NodeId> OutputNodes(const Graph& graph);
+// The outputs, and then the checks.
+std::vector<NodeId> RootNodes(const Graph& graph);
 
 // For each node, a region that holds every element that `roots` depend on, and that can be computed
 // in one piece: a scan's region begins at 0, and a reshape's is a region of its source too.

@@ -25,7 +25,7 @@ bool MayShareOperand(Op op) {
 }  // namespace
 
 GraphCost CostOf(const Graph& graph) {
-  const std::vector<NodeId> roots = OutputNodes(graph);
+  const std::vector<NodeId> roots = RootNodes(graph);
   const std::vector<std::optional<Region>> needed = NeededRegions(graph, roots);
 
   // The node after which each value's memory is released. A view keeps its operand's.

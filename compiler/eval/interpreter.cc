@@ -63,6 +63,7 @@ class Interpreter {
  public:
   Interpreter(const Graph& graph, std::span<const Tensor> inputs) : graph_(graph), inputs_(inputs) {}
 
+  // The first roots are written to `outputs`.
   Status Run(std::span<const NodeId> roots, std::span<const Tensor> outputs) {
     needed_ = NeededRegions(graph_, roots);
     values_.resize(graph_.size());
@@ -81,7 +82,7 @@ class Interpreter {
       if (node.op == Op::kRequire) BITLATHE_TRY(CheckRange(operands[0].value, node.as<RequireAttrs>()));
       values_[id] = Compute(node, *region, operands);
     }
-    for (int i = 0; i < roots.size(); ++i) {
+    for (int i = 0; i < outputs.size(); ++i) {
       if (needed_[roots[i]]) WriteOutput(values_[roots[i]], outputs[i]);
     }
     return OkStatus();
@@ -179,7 +180,7 @@ class Interpreter {
 
 Status Interpret(const Graph& graph, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   BITLATHE_CHECK(inputs.size() == graph.inputs().size() && outputs.size() == graph.outputs().size());
-  return Interpreter(graph, inputs).Run(OutputNodes(graph), outputs);
+  return Interpreter(graph, inputs).Run(RootNodes(graph), outputs);
 }
 
 StatusOr<Tensor> InterpretNode(const Graph& graph, NodeId node, std::span<const Tensor> inputs) {

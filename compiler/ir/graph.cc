@@ -202,6 +202,7 @@ std::optional<Bits> Graph::SplatValue(NodeId id) const {
 std::vector<bool> Graph::LiveNodes() const {
   std::vector<bool> live(size());
   for (const Port& output : outputs_) live[output.node] = true;
+  for (NodeId check : checks_) live[check] = true;
   for (NodeId id = size() - 1; id >= 0; --id) {
     if (!live[id]) continue;
     for (NodeId operand : nodes_[id].operands) live[operand] = true;

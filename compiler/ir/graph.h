@@ -27,9 +27,12 @@ class Graph {
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   const std::vector<Port>& inputs() const { return inputs_; }
   const std::vector<Port>& outputs() const { return outputs_; }
+  // Small values that are computed and thrown away, because a kRequire on the way to them may fail.
+  const std::vector<NodeId>& checks() const { return checks_; }
 
   NodeId AddInput(std::string name, TensorType type);
   void AddOutput(std::string name, NodeId node);
+  void AddCheck(NodeId node) { checks_.push_back(node); }
 
   NodeId Constant(const Tensor& value);
   // A rank-0 constant, broadcast to `shape`.
@@ -67,7 +70,7 @@ class Graph {
   // The element of a node that is one constant, alone or broadcast.
   std::optional<Bits> SplatValue(NodeId id) const;
 
-  // For each node, whether an output depends on it.
+  // For each node, whether an output or a check depends on it.
   std::vector<bool> LiveNodes() const;
 
  private:
@@ -78,6 +81,7 @@ class Graph {
   absl::flat_hash_map<size_t, NodeIds> nodes_by_hash_;
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
+  std::vector<NodeId> checks_;
 };
 
 }  // namespace bitlathe

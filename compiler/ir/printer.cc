@@ -150,6 +150,7 @@ std::string Print(const Graph& graph) {
   for (const Graph::Port& output : graph.outputs()) {
     text += fmt::format("output {} = {}\n", Quoted(output.name), printer.name(output.node));
   }
+  for (NodeId check : graph.checks()) text += fmt::format("check {}\n", printer.name(check));
   return text;
 }
 

@@ -64,6 +64,17 @@ std::nullopt_t ElementReader::Blocked(NodeId node) {
   return std::nullopt;
 }
 
+std::optional<NodeId> ElementReader::LostCheck(const Nest& nest) const {
+  if (checks_.empty()) return std::nullopt;
+  std::vector<ExprId> body = nest.Body(exprs_);
+  std::ranges::sort(body);
+  for (const auto& [node, expr] : checks_) {
+    if (exprs_[expr].kind == ScalarExpr::Kind::kRequire && !std::ranges::binary_search(body, expr))
+      return node;
+  }
+  return std::nullopt;
+}
+
 // Only Compute recurses, and the cost model bounds how deep.
 std::optional<ExprId> ElementReader::Read(NodeId id, const Affine& position) {
   Element element{id, position};
@@ -289,11 +300,13 @@ std::optional<ExprId> ElementReader::ComputeRequire(const Element& element) {
   __int128 low = std::max<__int128>(node.as<RequireAttrs>().low, LeastOf(type));
   __int128 high = std::min<__int128>(node.as<RequireAttrs>().high, GreatestOf(type));
   if (low > high) std::tie(low, high) = std::pair(1, 0);  // An empty range that every type can hold.
-  return exprs_.Add({.kind = ScalarExpr::Kind::kRequire,
-                     .dtype = type,
-                     .immediate = context_.CheckOf(element.node),
-                     .operands = {*value, exprs_.Size(static_cast<int64_t>(low), type),
-                                  exprs_.Size(static_cast<int64_t>(high), type)}});
+  const ExprId checked = exprs_.Add({.kind = ScalarExpr::Kind::kRequire,
+                                     .dtype = type,
+                                     .immediate = context_.CheckOf(element.node),
+                                     .operands = {*value, exprs_.Size(static_cast<int64_t>(low), type),
+                                                  exprs_.Size(static_cast<int64_t>(high), type)}});
+  checks_.emplace_back(element.node, checked);
+  return checked;
 }
 
 // A short reduction, written out.

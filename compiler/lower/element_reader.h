@@ -13,6 +13,7 @@
 #include "compiler/analysis/value_facts.h"
 #include "compiler/lower/domain.h"
 #include "compiler/lower/expr_pool.h"
+#include "compiler/lower/nest.h"
 #include "compiler/lower/storage.h"
 
 namespace bitlathe {
@@ -58,6 +59,10 @@ class ElementReader {
   // The node that asked the unanswered question. Storing it would remove the question.
   NodeId obstacle() const { return obstacle_; }
 
+  // A kRequire that was read, but whose value the nest turned out not to need, as with a table that is
+  // one element broadcast. Storing it would keep its test.
+  std::optional<NodeId> LostCheck(const Nest& nest) const;
+
  private:
   struct Element {
     NodeId node;
@@ -88,6 +93,7 @@ class ElementReader {
   Domain& domain_;
   std::optional<NodeId> root_;
   absl::flat_hash_map<std::pair<NodeId, Affine>, ExprId> known_;
+  std::vector<std::pair<NodeId, ExprId>> checks_;
   NodeId obstacle_ = 0;
 };
 

@@ -44,6 +44,7 @@ std::vector<Uses> FindUses(const Graph& graph) {
   std::vector<bool> read_in_place(graph.size());
   for (const Graph::Port& output : graph.outputs())
     read_in_place[output.node] = uses[output.node].is_read = true;
+  for (NodeId check : graph.checks()) read_in_place[check] = uses[check].is_read = true;
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
     if (!live[id]) continue;
     const Node& node = graph[id];

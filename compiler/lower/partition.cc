@@ -80,7 +80,10 @@ class Partitioner {
       Domain domain(region.loops);
       ElementReader reader(&context_, &domain,
                            transfer_.computes_source ? std::optional(transfer_.source) : std::nullopt);
-      if (AddNest(region, &reader)) continue;
+      if (AddNest(region, &reader)) {
+        if (const std::optional<NodeId> check = reader.LostCheck(nests_.back())) return check;
+        continue;
+      }
       const NodeId obstacle = reader.obstacle();
       const size_t budget = kRefinementsForEachNode + 2 * context_.graph[obstacle].operands.size();
       const bool is_root = transfer_.computes_source && obstacle == transfer_.source;

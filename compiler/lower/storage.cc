@@ -25,6 +25,7 @@ Storage::Storage(const Graph& graph, std::span<const Dims> input_strides, std::v
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (NodeId operand : graph[id].operands) rereads_outputs_ |= homes_.contains(operand);
   }
+  for (NodeId check : graph.checks()) RowMajorBuffer(check, "it tests indices that no output may read");
 }
 
 std::optional<Storage::Home> Storage::Find(NodeId id) {

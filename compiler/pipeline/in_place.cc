@@ -29,6 +29,7 @@ Graph WithoutOutputs(const Graph& graph) {
                               : copy.Clone(node, node.operands);
     BITLATHE_CHECK(copied == id);
   }
+  for (const NodeId check : graph.checks()) copy.AddCheck(check);
   return copy;
 }
 

@@ -101,8 +101,8 @@ Graph InCanonicalOrder(const Graph& graph) {
   for (const Graph::Port& input : graph.inputs())
     copies[input.node] = ordered.AddInput(input.name, graph[input.node].type);
   std::vector<bool> opened(graph.size());
-  for (const Graph::Port& output : graph.outputs()) {
-    for (std::vector<NodeId> pending = {output.node}; !pending.empty();) {
+  const auto copy = [&](NodeId root) {
+    for (std::vector<NodeId> pending = {root}; !pending.empty();) {
       const NodeId id = pending.back();
       if (copies[id] != kNoNode) {
         pending.pop_back();
@@ -117,8 +117,10 @@ Graph InCanonicalOrder(const Graph& graph) {
         pending.insert(pending.end(), operands.rbegin(), operands.rend());
       }
     }
-    ordered.AddOutput(output.name, copies[output.node]);
-  }
+    return copies[root];
+  };
+  for (const Graph::Port& output : graph.outputs()) ordered.AddOutput(output.name, copy(output.node));
+  for (NodeId check : NeededChecks(graph)) ordered.AddCheck(copy(check));
   return ordered;
 }
 

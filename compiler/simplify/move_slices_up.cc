@@ -49,6 +49,7 @@ class SliceMover {
  public:
   explicit SliceMover(const Graph& graph) : graph_(graph), wanted_(graph.size()) {
     for (const Graph::Port& output : graph.outputs()) WantAll(output.node);
+    for (NodeId check : graph.checks()) WantAll(check);
     for (NodeId id = graph.size() - 1; id >= 0; --id) {
       const std::optional<View>& wanted = wanted_[id];
       if (!wanted) continue;

@@ -34,6 +34,7 @@ class Narrower {
     for (NodeId id = 0; id < std::ssize(uses_); ++id) Connect(id);
     for (NodeId id = 0; id < std::ssize(uses_); ++id) Survey(id);
     for (const Graph::Port& output : from.graph().outputs()) NoteExit(output.node, from[output.node].dtype());
+    for (NodeId check : from.graph().checks()) NoteExit(check, from[check].dtype());
     for (auto& [leader, web] : webs_) {
       web.narrow = ChooseType(web);
       has_work_ = has_work_ || web.narrow;

@@ -25,7 +25,14 @@ bool MoveSlicesUp(const Rewriter& from, Rewriter& to);
 //   after    ((x.astype(np.uint16) + y.astype(np.uint16)) >> 1).astype(np.uint8)
 bool NarrowArithmetic(const Rewriter& from, Rewriter& to);
 
-// The live nodes, with numbers and operand orders that depend only on what the graph computes.
+// The graph's checks, without those whose every index is tested anyway on the way to an output.
+//
+//   kept      table[i][:10]
+//   dropped   table[i] + 1
+std::vector<NodeId> NeededChecks(const Graph& graph);
+
+// The nodes of the outputs and the needed checks, with numbers and operand orders that depend only on what
+// the graph computes.
 //
 //   before   (y & x) + (3 ^ x)
 //   after    (x ^ 3) + (x & y)

@@ -30,6 +30,7 @@ std::optional<NodeId> ApplyTable(std::span<const StructuralRule> table, Rewriter
 std::vector<int> CountUses(const Graph& graph) {
   std::vector<int> uses(graph.size());
   for (const Graph::Port& output : graph.outputs()) ++uses[output.node];
+  for (NodeId check : graph.checks()) ++uses[check];
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
     if (uses[id] == 0) continue;
     for (NodeId operand : graph[id].operands) ++uses[operand];
@@ -55,6 +56,9 @@ void Rewriter::Rebuild(const Graph& from, NodeBuilder build) {
     AddUses(copy, is_operand ? uses[id] - 1 : uses[id]);
   }
   for (const Graph::Port& output : from.outputs()) graph_.AddOutput(output.name, copies[output.node]);
+  for (NodeId check : from.checks()) {
+    if (CarriesCheck(copies[check])) graph_.AddCheck(copies[check]);  // Or else its range has been proved.
+  }
 }
 
 NodeId Rewriter::Copy(const Node& original, std::span<const NodeId> copies) {

@@ -111,6 +111,18 @@ BAD_INDICES = {
     "v[below]": "-68",
     "np.take_along_axis(v, far, 0).sum()": "77",
     "m[:, far].T": "77",
+    "unused = v[far]; v": "77",
+    "v[far][:0]": "77",
+    "v[far].shape[0]": "77",
+    "v[far] * 0": "77",
+    "np.where(False, v[far], 1)": "77",
+    "v[np.concatenate([far * 0, far])][:2]": "77",
+    "w = v[np.concatenate([far * 0, far])]; w[:1], w[-1:] * 0": "77",
+    "w = v[far]; w[...] = 0; w": "77",
+    "np.zeros(67, np.uint8)[far]": "77",
+    "np.broadcast_to(v[0], 67)[far]": "77",
+    "unused = v[far.max()]; v": "77",
+    "unused = 2**below; v": "-",
 }
 
 
@@ -132,3 +144,9 @@ def test_refusal(driver, body, cause):
 @pytest.mark.parametrize(("body", "index"), BAD_INDICES.items())
 def test_bad_index_is_named(driver, body, index):
     assert all(index in message for message in messages(driver, body))
+
+
+def test_bad_index_into_an_input_of_one_repeated_element(driver):
+    inputs = {"table": np.broadcast_to(np.int16(5), 67), "far": np.arange(78)}
+    answers = driver.answers(compare.program("table[far]", inputs), inputs, EVERY_RUN)
+    assert all(answer.status == "refused" and "out of bounds" in answer.message for answer in answers)

@@ -59,6 +59,11 @@ StatusOr<Values> Context::AddInputs(std::span<const Argument> arguments) {
 }
 
 StatusOr<Specialization> Context::Finish() && {
+  // NumPy checks every index, whatever becomes of the elements that it picks.
+  for (NodeId id = 0, end = graph.size(); id < end; ++id) {
+    if (graph[id].op != Op::kRequire) continue;
+    graph.AddCheck(graph.rank(id) == 0 ? id : graph.Reduce(id, Op::kOr, AllAxes(graph.rank(id))));
+  }
   BITLATHE_TRY(Spend(0));
   Specialization result{.graph = std::move(graph)};
   for (int index = 0; index < decides_shape_.size(); ++index) {
