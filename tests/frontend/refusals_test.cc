@@ -122,7 +122,6 @@ TEST(Refusals, Indices) {
       {"v[:1.0]", "expected an integer"},
       {"unused = x[:, [0, -4]]\nx", "index -4 is out of bounds for axis 1 with size 3"},
       {"v[v]", "test.py:4:12: index -9 is out of bounds for axis 0 with size 6"},
-      {"v[v[1:2].astype('u8')]", "index 18446744073709551615 is out of bounds"},
       {"x[n]", "index 2 is out of bounds for axis 0 with size 2"},
       {"v[:0].take(i)", "size 0"},
       {"np.take_along_axis(x, i, 1)", "needs indices of rank 2"},

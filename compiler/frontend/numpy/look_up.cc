@@ -16,6 +16,11 @@ NodeId WideEnoughFor(Builder& graph, NodeId indices, int64_t extent) {
   return graph.Convert(indices, dtype);
 }
 
+// NumPy casts indices to int64, so a uint64 from 2^63 up counts from the end.
+NodeId WithinInt64(Builder& graph, NodeId indices) {
+  return graph.dtype(indices) == DType::kUint64 ? graph.Convert(indices, DType::kInt64) : indices;
+}
+
 StatusOr<NodeId> IndicesInMode(Context& context, NodeId indices, int axis, int64_t extent,
                                std::string_view mode) {
   Builder& graph = context.graph;
@@ -24,7 +29,7 @@ StatusOr<NodeId> IndicesInMode(Context& context, NodeId indices, int axis, int64
   }
   if (mode == "raise" || extent == 0 || !IsInteger(graph.dtype(indices)))
     return CheckedIndices(context, indices, axis, extent);
-  indices = WideEnoughFor(graph, indices, extent);
+  indices = WideEnoughFor(graph, WithinInt64(graph, indices), extent);
   if (mode == "wrap") return graph.ApplyLiteral(Op::kMod, indices, extent);
   return graph.ApplyLiteral(Op::kMin, graph.ApplyLiteral(Op::kMax, indices, 0), extent - 1);
 }
@@ -81,6 +86,7 @@ StatusOr<Value> CopyTo(Call& call) {
 
 StatusOr<NodeId> CheckedIndices(Context& context, NodeId indices, int axis, int64_t extent) {
   Builder& graph = context.graph;
+  indices = WithinInt64(graph, indices);
   const DType dtype = graph.dtype(indices);
   if (!IsInteger(dtype)) return InvalidArgument("indices must be integers, not {}", DTypeName(dtype));
   if (graph.count(indices) == 0) return indices;
