@@ -45,8 +45,8 @@ inline Expr fill(const Value& a, const Value& value, Location caller = Location:
 }  // namespace bitlathe::expr::ndarray
 
 namespace bitlathe::expr::np {
-struct array_options { Value dtype{}, copy{}, order{}, ndmin{}; };
-inline Expr array(const Value& object, const array_options& options = {}, Location caller = Location::current()) { return Call("np.array", {object}, {{"dtype", options.dtype}, {"copy", options.copy}, {"order", options.order}, {"ndmin", options.ndmin}}, caller); }
+struct array_options { Value dtype{}, copy{}, order{}, subok{}, ndmin{}; };
+inline Expr array(const Value& object, const array_options& options = {}, Location caller = Location::current()) { return Call("np.array", {object}, {{"dtype", options.dtype}, {"copy", options.copy}, {"order", options.order}, {"subok", options.subok}, {"ndmin", options.ndmin}}, caller); }
 struct asarray_options { Value dtype{}, order{}, copy{}; };
 inline Expr asarray(const Value& a, const asarray_options& options = {}, Location caller = Location::current()) { return Call("np.asarray", {a}, {{"dtype", options.dtype}, {"order", options.order}, {"copy", options.copy}}, caller); }
 struct asanyarray_options { Value dtype{}, order{}, copy{}; };
@@ -55,8 +55,8 @@ struct ascontiguousarray_options { Value dtype{}, order{}; };
 inline Expr ascontiguousarray(const Value& a, const ascontiguousarray_options& options = {}, Location caller = Location::current()) { return Call("np.ascontiguousarray", {a}, {{"dtype", options.dtype}, {"order", options.order}}, caller); }
 struct astype_options { Value order{}, casting{}, subok{}, copy{}; };
 inline Expr astype(const Value& x, const Value& dtype, const astype_options& options = {}, Location caller = Location::current()) { return Call("np.astype", {x, dtype}, {{"order", options.order}, {"casting", options.casting}, {"subok", options.subok}, {"copy", options.copy}}, caller); }
-struct copy_options { Value order{}; };
-inline Expr copy(const Value& a, const copy_options& options = {}, Location caller = Location::current()) { return Call("np.copy", {a}, {{"order", options.order}}, caller); }
+struct copy_options { Value order{}, subok{}; };
+inline Expr copy(const Value& a, const copy_options& options = {}, Location caller = Location::current()) { return Call("np.copy", {a}, {{"order", options.order}, {"subok", options.subok}}, caller); }
 struct arange_options { Value start{}, stop{}, step{}, dtype{}; };
 inline Expr arange(const arange_options& options = {}, Location caller = Location::current()) { return Call("np.arange", {}, {{"start", options.start}, {"stop", options.stop}, {"step", options.step}, {"dtype", options.dtype}}, caller); }
 struct zeros_options { Value dtype{}, order{}; };
@@ -76,8 +76,17 @@ inline Expr ones_like(const Value& a, const ones_like_options& options = {}, Loc
 struct full_like_options { Value dtype{}, order{}, subok{}, shape{}; };
 inline Expr full_like(const Value& a, const Value& fill_value, const full_like_options& options = {}, Location caller = Location::current()) { return Call("np.full_like", {a, fill_value}, {{"dtype", options.dtype}, {"order", options.order}, {"subok", options.subok}, {"shape", options.shape}}, caller); }
 inline Expr dtype(const Value& dtype, Location caller = Location::current()) { return Call("np.dtype", {dtype}, {}, caller); }
+inline Expr result_type(const Value& arrays_and_dtypes, Location caller = Location::current()) { return Call("np.result_type", {arrays_and_dtypes}, {}, caller); }
+inline Expr promote_types(const Value& type1, const Value& type2, Location caller = Location::current()) { return Call("np.promote_types", {type1, type2}, {}, caller); }
+struct can_cast_options { Value casting{}; };
+inline Expr can_cast(const Value& from_, const Value& to, const can_cast_options& options = {}, Location caller = Location::current()) { return Call("np.can_cast", {from_, to}, {{"casting", options.casting}}, caller); }
 inline Expr iinfo(const Value& int_type, Location caller = Location::current()) { return Call("np.iinfo", {int_type}, {}, caller); }
 inline Expr finfo(const Value& dtype, Location caller = Location::current()) { return Call("np.finfo", {dtype}, {}, caller); }
+struct asfortranarray_options { Value dtype{}; };
+inline Expr asfortranarray(const Value& a, const asfortranarray_options& options = {}, Location caller = Location::current()) { return Call("np.asfortranarray", {a}, {{"dtype", options.dtype}}, caller); }
+inline Expr isscalar(const Value& element, Location caller = Location::current()) { return Call("np.isscalar", {element}, {}, caller); }
+inline Expr isrealobj(const Value& x, Location caller = Location::current()) { return Call("np.isrealobj", {x}, {}, caller); }
+inline Expr iscomplexobj(const Value& x, Location caller = Location::current()) { return Call("np.iscomplexobj", {x}, {}, caller); }
 struct where_options { Value x{}, y{}; };
 inline Expr where(const Value& condition, const where_options& options = {}, Location caller = Location::current()) { return Call("np.where", {condition}, {{"x", options.x}, {"y", options.y}}, caller); }
 struct clip_options { Value a_min{}, a_max{}, out{}, min{}, max{}, dtype{}, casting{}; };
@@ -86,108 +95,109 @@ struct round_options { Value decimals{}, out{}; };
 inline Expr round(const Value& a, const round_options& options = {}, Location caller = Location::current()) { return Call("np.round", {a}, {{"decimals", options.decimals}, {"out", options.out}}, caller); }
 struct around_options { Value decimals{}, out{}; };
 inline Expr around(const Value& a, const around_options& options = {}, Location caller = Location::current()) { return Call("np.around", {a}, {{"decimals", options.decimals}, {"out", options.out}}, caller); }
-struct divmod_options { Value out{}, dtype{}; };
-inline Expr divmod(const Value& x1, const Value& x2, const divmod_options& options = {}, Location caller = Location::current()) { return Call("np.divmod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}}, caller); }
-struct add_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr add(const Value& x1, const Value& x2, const add_options& options = {}, Location caller = Location::current()) { return Call("np.add", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct subtract_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr subtract(const Value& x1, const Value& x2, const subtract_options& options = {}, Location caller = Location::current()) { return Call("np.subtract", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct multiply_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr multiply(const Value& x1, const Value& x2, const multiply_options& options = {}, Location caller = Location::current()) { return Call("np.multiply", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct divide_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr divide(const Value& x1, const Value& x2, const divide_options& options = {}, Location caller = Location::current()) { return Call("np.divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct true_divide_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr true_divide(const Value& x1, const Value& x2, const true_divide_options& options = {}, Location caller = Location::current()) { return Call("np.true_divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct floor_divide_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr floor_divide(const Value& x1, const Value& x2, const floor_divide_options& options = {}, Location caller = Location::current()) { return Call("np.floor_divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct remainder_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr remainder(const Value& x1, const Value& x2, const remainder_options& options = {}, Location caller = Location::current()) { return Call("np.remainder", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct mod_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr mod(const Value& x1, const Value& x2, const mod_options& options = {}, Location caller = Location::current()) { return Call("np.mod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct fmod_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr fmod(const Value& x1, const Value& x2, const fmod_options& options = {}, Location caller = Location::current()) { return Call("np.fmod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct power_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr power(const Value& x1, const Value& x2, const power_options& options = {}, Location caller = Location::current()) { return Call("np.power", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct pow_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr pow(const Value& x1, const Value& x2, const pow_options& options = {}, Location caller = Location::current()) { return Call("np.pow", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct minimum_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr minimum(const Value& x1, const Value& x2, const minimum_options& options = {}, Location caller = Location::current()) { return Call("np.minimum", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct maximum_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr maximum(const Value& x1, const Value& x2, const maximum_options& options = {}, Location caller = Location::current()) { return Call("np.maximum", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct copysign_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr copysign(const Value& x1, const Value& x2, const copysign_options& options = {}, Location caller = Location::current()) { return Call("np.copysign", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct negative_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr negative(const Value& x, const negative_options& options = {}, Location caller = Location::current()) { return Call("np.negative", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct positive_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr positive(const Value& x, const positive_options& options = {}, Location caller = Location::current()) { return Call("np.positive", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct absolute_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr absolute(const Value& x, const absolute_options& options = {}, Location caller = Location::current()) { return Call("np.absolute", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct abs_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr abs(const Value& x, const abs_options& options = {}, Location caller = Location::current()) { return Call("np.abs", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct square_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr square(const Value& x, const square_options& options = {}, Location caller = Location::current()) { return Call("np.square", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct sign_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr sign(const Value& x, const sign_options& options = {}, Location caller = Location::current()) { return Call("np.sign", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct floor_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr floor(const Value& x, const floor_options& options = {}, Location caller = Location::current()) { return Call("np.floor", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct ceil_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr ceil(const Value& x, const ceil_options& options = {}, Location caller = Location::current()) { return Call("np.ceil", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct trunc_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr trunc(const Value& x, const trunc_options& options = {}, Location caller = Location::current()) { return Call("np.trunc", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct rint_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr rint(const Value& x, const rint_options& options = {}, Location caller = Location::current()) { return Call("np.rint", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct sqrt_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr sqrt(const Value& x, const sqrt_options& options = {}, Location caller = Location::current()) { return Call("np.sqrt", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct isnan_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr isnan(const Value& x, const isnan_options& options = {}, Location caller = Location::current()) { return Call("np.isnan", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct isinf_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr isinf(const Value& x, const isinf_options& options = {}, Location caller = Location::current()) { return Call("np.isinf", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct isfinite_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr isfinite(const Value& x, const isfinite_options& options = {}, Location caller = Location::current()) { return Call("np.isfinite", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct signbit_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr signbit(const Value& x, const signbit_options& options = {}, Location caller = Location::current()) { return Call("np.signbit", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct equal_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr equal(const Value& x1, const Value& x2, const equal_options& options = {}, Location caller = Location::current()) { return Call("np.equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct not_equal_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr not_equal(const Value& x1, const Value& x2, const not_equal_options& options = {}, Location caller = Location::current()) { return Call("np.not_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct less_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr less(const Value& x1, const Value& x2, const less_options& options = {}, Location caller = Location::current()) { return Call("np.less", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct less_equal_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr less_equal(const Value& x1, const Value& x2, const less_equal_options& options = {}, Location caller = Location::current()) { return Call("np.less_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct greater_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr greater(const Value& x1, const Value& x2, const greater_options& options = {}, Location caller = Location::current()) { return Call("np.greater", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct greater_equal_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr greater_equal(const Value& x1, const Value& x2, const greater_equal_options& options = {}, Location caller = Location::current()) { return Call("np.greater_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct logical_and_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr logical_and(const Value& x1, const Value& x2, const logical_and_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct logical_or_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr logical_or(const Value& x1, const Value& x2, const logical_or_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct logical_xor_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr logical_xor(const Value& x1, const Value& x2, const logical_xor_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct logical_not_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr logical_not(const Value& x, const logical_not_options& options = {}, Location caller = Location::current()) { return Call("np.logical_not", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_and_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_and(const Value& x1, const Value& x2, const bitwise_and_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_or_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_or(const Value& x1, const Value& x2, const bitwise_or_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_xor_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_xor(const Value& x1, const Value& x2, const bitwise_xor_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct invert_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr invert(const Value& x, const invert_options& options = {}, Location caller = Location::current()) { return Call("np.invert", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_not_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_not(const Value& x, const bitwise_not_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_not", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_invert_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_invert(const Value& x, const bitwise_invert_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_invert", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct left_shift_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr left_shift(const Value& x1, const Value& x2, const left_shift_options& options = {}, Location caller = Location::current()) { return Call("np.left_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_left_shift_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_left_shift(const Value& x1, const Value& x2, const bitwise_left_shift_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_left_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct right_shift_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr right_shift(const Value& x1, const Value& x2, const right_shift_options& options = {}, Location caller = Location::current()) { return Call("np.right_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_right_shift_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_right_shift(const Value& x1, const Value& x2, const bitwise_right_shift_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_right_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
-struct bitwise_count_options { Value out{}, dtype{}, casting{}, where{}; };
-inline Expr bitwise_count(const Value& x, const bitwise_count_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_count", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}}, caller); }
+struct add_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr add(const Value& x1, const Value& x2, const add_options& options = {}, Location caller = Location::current()) { return Call("np.add", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct subtract_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr subtract(const Value& x1, const Value& x2, const subtract_options& options = {}, Location caller = Location::current()) { return Call("np.subtract", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct multiply_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr multiply(const Value& x1, const Value& x2, const multiply_options& options = {}, Location caller = Location::current()) { return Call("np.multiply", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct divide_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr divide(const Value& x1, const Value& x2, const divide_options& options = {}, Location caller = Location::current()) { return Call("np.divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct true_divide_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr true_divide(const Value& x1, const Value& x2, const true_divide_options& options = {}, Location caller = Location::current()) { return Call("np.true_divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct floor_divide_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr floor_divide(const Value& x1, const Value& x2, const floor_divide_options& options = {}, Location caller = Location::current()) { return Call("np.floor_divide", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct remainder_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr remainder(const Value& x1, const Value& x2, const remainder_options& options = {}, Location caller = Location::current()) { return Call("np.remainder", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct mod_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr mod(const Value& x1, const Value& x2, const mod_options& options = {}, Location caller = Location::current()) { return Call("np.mod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct fmod_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr fmod(const Value& x1, const Value& x2, const fmod_options& options = {}, Location caller = Location::current()) { return Call("np.fmod", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct power_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr power(const Value& x1, const Value& x2, const power_options& options = {}, Location caller = Location::current()) { return Call("np.power", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct pow_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr pow(const Value& x1, const Value& x2, const pow_options& options = {}, Location caller = Location::current()) { return Call("np.pow", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct minimum_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr minimum(const Value& x1, const Value& x2, const minimum_options& options = {}, Location caller = Location::current()) { return Call("np.minimum", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct maximum_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr maximum(const Value& x1, const Value& x2, const maximum_options& options = {}, Location caller = Location::current()) { return Call("np.maximum", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct copysign_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr copysign(const Value& x1, const Value& x2, const copysign_options& options = {}, Location caller = Location::current()) { return Call("np.copysign", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct negative_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr negative(const Value& x, const negative_options& options = {}, Location caller = Location::current()) { return Call("np.negative", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct positive_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr positive(const Value& x, const positive_options& options = {}, Location caller = Location::current()) { return Call("np.positive", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct absolute_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr absolute(const Value& x, const absolute_options& options = {}, Location caller = Location::current()) { return Call("np.absolute", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct abs_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr abs(const Value& x, const abs_options& options = {}, Location caller = Location::current()) { return Call("np.abs", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct square_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr square(const Value& x, const square_options& options = {}, Location caller = Location::current()) { return Call("np.square", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct sign_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr sign(const Value& x, const sign_options& options = {}, Location caller = Location::current()) { return Call("np.sign", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct floor_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr floor(const Value& x, const floor_options& options = {}, Location caller = Location::current()) { return Call("np.floor", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct ceil_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr ceil(const Value& x, const ceil_options& options = {}, Location caller = Location::current()) { return Call("np.ceil", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct trunc_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr trunc(const Value& x, const trunc_options& options = {}, Location caller = Location::current()) { return Call("np.trunc", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct rint_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr rint(const Value& x, const rint_options& options = {}, Location caller = Location::current()) { return Call("np.rint", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct sqrt_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr sqrt(const Value& x, const sqrt_options& options = {}, Location caller = Location::current()) { return Call("np.sqrt", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct isnan_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr isnan(const Value& x, const isnan_options& options = {}, Location caller = Location::current()) { return Call("np.isnan", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct isinf_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr isinf(const Value& x, const isinf_options& options = {}, Location caller = Location::current()) { return Call("np.isinf", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct isfinite_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr isfinite(const Value& x, const isfinite_options& options = {}, Location caller = Location::current()) { return Call("np.isfinite", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct signbit_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr signbit(const Value& x, const signbit_options& options = {}, Location caller = Location::current()) { return Call("np.signbit", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct equal_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr equal(const Value& x1, const Value& x2, const equal_options& options = {}, Location caller = Location::current()) { return Call("np.equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct not_equal_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr not_equal(const Value& x1, const Value& x2, const not_equal_options& options = {}, Location caller = Location::current()) { return Call("np.not_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct less_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr less(const Value& x1, const Value& x2, const less_options& options = {}, Location caller = Location::current()) { return Call("np.less", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct less_equal_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr less_equal(const Value& x1, const Value& x2, const less_equal_options& options = {}, Location caller = Location::current()) { return Call("np.less_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct greater_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr greater(const Value& x1, const Value& x2, const greater_options& options = {}, Location caller = Location::current()) { return Call("np.greater", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct greater_equal_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr greater_equal(const Value& x1, const Value& x2, const greater_equal_options& options = {}, Location caller = Location::current()) { return Call("np.greater_equal", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct logical_and_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr logical_and(const Value& x1, const Value& x2, const logical_and_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct logical_or_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr logical_or(const Value& x1, const Value& x2, const logical_or_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct logical_xor_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr logical_xor(const Value& x1, const Value& x2, const logical_xor_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct logical_not_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr logical_not(const Value& x, const logical_not_options& options = {}, Location caller = Location::current()) { return Call("np.logical_not", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_and_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_and(const Value& x1, const Value& x2, const bitwise_and_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_or_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_or(const Value& x1, const Value& x2, const bitwise_or_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_xor_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_xor(const Value& x1, const Value& x2, const bitwise_xor_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct invert_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr invert(const Value& x, const invert_options& options = {}, Location caller = Location::current()) { return Call("np.invert", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_not_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_not(const Value& x, const bitwise_not_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_not", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_invert_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_invert(const Value& x, const bitwise_invert_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_invert", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct left_shift_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr left_shift(const Value& x1, const Value& x2, const left_shift_options& options = {}, Location caller = Location::current()) { return Call("np.left_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_left_shift_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_left_shift(const Value& x1, const Value& x2, const bitwise_left_shift_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_left_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct right_shift_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr right_shift(const Value& x1, const Value& x2, const right_shift_options& options = {}, Location caller = Location::current()) { return Call("np.right_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_right_shift_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_right_shift(const Value& x1, const Value& x2, const bitwise_right_shift_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_right_shift", {x1, x2}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct bitwise_count_options { Value out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr bitwise_count(const Value& x, const bitwise_count_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_count", {x}, {{"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+struct divmod_options { Value out1{}, out2{}, out{}, dtype{}, casting{}, where{}, order{}; };
+inline Expr divmod(const Value& x1, const Value& x2, const divmod_options& options = {}, Location caller = Location::current()) { return Call("np.divmod", {x1, x2}, {{"out1", options.out1}, {"out2", options.out2}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
+inline Expr real(const Value& val, Location caller = Location::current()) { return Call("np.real", {val}, {}, caller); }
 struct frombuffer_options { Value dtype{}, count{}, offset{}; };
 inline Expr frombuffer(const Value& buffer, const frombuffer_options& options = {}, Location caller = Location::current()) { return Call("np.frombuffer", {buffer}, {{"dtype", options.dtype}, {"count", options.count}, {"offset", options.offset}}, caller); }
 struct packbits_options { Value axis{}, bitorder{}; };
@@ -207,20 +217,24 @@ inline Expr moveaxis(const Value& a, const Value& source, const Value& destinati
 struct squeeze_options { Value axis{}; };
 inline Expr squeeze(const Value& a, const squeeze_options& options = {}, Location caller = Location::current()) { return Call("np.squeeze", {a}, {{"axis", options.axis}}, caller); }
 inline Expr expand_dims(const Value& a, const Value& axis, Location caller = Location::current()) { return Call("np.expand_dims", {a, axis}, {}, caller); }
-inline Expr atleast_1d(const Value& a, Location caller = Location::current()) { return Call("np.atleast_1d", {a}, {}, caller); }
-inline Expr atleast_2d(const Value& a, Location caller = Location::current()) { return Call("np.atleast_2d", {a}, {}, caller); }
-inline Expr atleast_3d(const Value& a, Location caller = Location::current()) { return Call("np.atleast_3d", {a}, {}, caller); }
-inline Expr broadcast_to(const Value& array, const Value& shape, Location caller = Location::current()) { return Call("np.broadcast_to", {array, shape}, {}, caller); }
+struct broadcast_to_options { Value subok{}; };
+inline Expr broadcast_to(const Value& array, const Value& shape, const broadcast_to_options& options = {}, Location caller = Location::current()) { return Call("np.broadcast_to", {array, shape}, {{"subok", options.subok}}, caller); }
 inline Expr shape(const Value& a, Location caller = Location::current()) { return Call("np.shape", {a}, {}, caller); }
 inline Expr ndim(const Value& a, Location caller = Location::current()) { return Call("np.ndim", {a}, {}, caller); }
 struct size_options { Value axis{}; };
 inline Expr size(const Value& a, const size_options& options = {}, Location caller = Location::current()) { return Call("np.size", {a}, {{"axis", options.axis}}, caller); }
+inline Expr atleast_1d(const Value& arys, Location caller = Location::current()) { return Call("np.atleast_1d", {arys}, {}, caller); }
+inline Expr atleast_2d(const Value& arys, Location caller = Location::current()) { return Call("np.atleast_2d", {arys}, {}, caller); }
+inline Expr atleast_3d(const Value& arys, Location caller = Location::current()) { return Call("np.atleast_3d", {arys}, {}, caller); }
+inline Expr matrix_transpose(const Value& x, Location caller = Location::current()) { return Call("np.matrix_transpose", {x}, {}, caller); }
+struct rollaxis_options { Value start{}; };
+inline Expr rollaxis(const Value& a, const Value& axis, const rollaxis_options& options = {}, Location caller = Location::current()) { return Call("np.rollaxis", {a, axis}, {{"start", options.start}}, caller); }
+struct rot90_options { Value k{}, axes{}; };
+inline Expr rot90(const Value& m, const rot90_options& options = {}, Location caller = Location::current()) { return Call("np.rot90", {m}, {{"k", options.k}, {"axes", options.axes}}, caller); }
 struct concatenate_options { Value axis{}, out{}, dtype{}, casting{}; };
 inline Expr concatenate(const Value& arrays, const concatenate_options& options = {}, Location caller = Location::current()) { return Call("np.concatenate", {arrays}, {{"axis", options.axis}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}}, caller); }
 struct concat_options { Value axis{}, out{}, dtype{}, casting{}; };
 inline Expr concat(const Value& arrays, const concat_options& options = {}, Location caller = Location::current()) { return Call("np.concat", {arrays}, {{"axis", options.axis}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}}, caller); }
-struct append_options { Value axis{}; };
-inline Expr append(const Value& arr, const Value& values, const append_options& options = {}, Location caller = Location::current()) { return Call("np.append", {arr, values}, {{"axis", options.axis}}, caller); }
 struct stack_options { Value axis{}, out{}, dtype{}, casting{}; };
 inline Expr stack(const Value& arrays, const stack_options& options = {}, Location caller = Location::current()) { return Call("np.stack", {arrays}, {{"axis", options.axis}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}}, caller); }
 struct hstack_options { Value dtype{}, casting{}; };
@@ -238,25 +252,31 @@ struct roll_options { Value axis{}; };
 inline Expr roll(const Value& a, const Value& shift, const roll_options& options = {}, Location caller = Location::current()) { return Call("np.roll", {a, shift}, {{"axis", options.axis}}, caller); }
 struct pad_options { Value mode{}, constant_values{}; };
 inline Expr pad(const Value& array, const Value& pad_width, const pad_options& options = {}, Location caller = Location::current()) { return Call("np.pad", {array, pad_width}, {{"mode", options.mode}, {"constant_values", options.constant_values}}, caller); }
+struct append_options { Value axis{}; };
+inline Expr append(const Value& arr, const Value& values, const append_options& options = {}, Location caller = Location::current()) { return Call("np.append", {arr, values}, {{"axis", options.axis}}, caller); }
 struct flip_options { Value axis{}; };
 inline Expr flip(const Value& m, const flip_options& options = {}, Location caller = Location::current()) { return Call("np.flip", {m}, {{"axis", options.axis}}, caller); }
-inline Expr flipud(const Value& m, Location caller = Location::current()) { return Call("np.flipud", {m}, {}, caller); }
-inline Expr fliplr(const Value& m, Location caller = Location::current()) { return Call("np.fliplr", {m}, {}, caller); }
 struct split_options { Value axis{}; };
 inline Expr split(const Value& ary, const Value& indices_or_sections, const split_options& options = {}, Location caller = Location::current()) { return Call("np.split", {ary, indices_or_sections}, {{"axis", options.axis}}, caller); }
 struct array_split_options { Value axis{}; };
 inline Expr array_split(const Value& ary, const Value& indices_or_sections, const array_split_options& options = {}, Location caller = Location::current()) { return Call("np.array_split", {ary, indices_or_sections}, {{"axis", options.axis}}, caller); }
+inline Expr flipud(const Value& m, Location caller = Location::current()) { return Call("np.flipud", {m}, {}, caller); }
+inline Expr fliplr(const Value& m, Location caller = Location::current()) { return Call("np.fliplr", {m}, {}, caller); }
 inline Expr hsplit(const Value& ary, const Value& indices_or_sections, Location caller = Location::current()) { return Call("np.hsplit", {ary, indices_or_sections}, {}, caller); }
 inline Expr vsplit(const Value& ary, const Value& indices_or_sections, Location caller = Location::current()) { return Call("np.vsplit", {ary, indices_or_sections}, {}, caller); }
 inline Expr dsplit(const Value& ary, const Value& indices_or_sections, Location caller = Location::current()) { return Call("np.dsplit", {ary, indices_or_sections}, {}, caller); }
+struct unstack_options { Value axis{}; };
+inline Expr unstack(const Value& x, const unstack_options& options = {}, Location caller = Location::current()) { return Call("np.unstack", {x}, {{"axis", options.axis}}, caller); }
 struct take_options { Value axis{}, out{}, mode{}; };
 inline Expr take(const Value& a, const Value& indices, const take_options& options = {}, Location caller = Location::current()) { return Call("np.take", {a, indices}, {{"axis", options.axis}, {"out", options.out}, {"mode", options.mode}}, caller); }
 struct take_along_axis_options { Value axis{}; };
 inline Expr take_along_axis(const Value& arr, const Value& indices, const take_along_axis_options& options = {}, Location caller = Location::current()) { return Call("np.take_along_axis", {arr, indices}, {{"axis", options.axis}}, caller); }
-struct copyto_options { Value casting{}; };
-inline Expr copyto(const Value& dst, const Value& src, const copyto_options& options = {}, Location caller = Location::current()) { return Call("np.copyto", {dst, src}, {{"casting", options.casting}}, caller); }
+struct copyto_options { Value casting{}, where{}; };
+inline Expr copyto(const Value& dst, const Value& src, const copyto_options& options = {}, Location caller = Location::current()) { return Call("np.copyto", {dst, src}, {{"casting", options.casting}, {"where", options.where}}, caller); }
 struct sum_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
 inline Expr sum(const Value& a, const sum_options& options = {}, Location caller = Location::current()) { return Call("np.sum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct prod_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr prod(const Value& a, const prod_options& options = {}, Location caller = Location::current()) { return Call("np.prod", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
 struct min_options { Value axis{}, out{}, keepdims{}, initial{}; };
 inline Expr min(const Value& a, const min_options& options = {}, Location caller = Location::current()) { return Call("np.min", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
 struct amin_options { Value axis{}, out{}, keepdims{}, initial{}; };
@@ -283,22 +303,26 @@ struct bitwise_xor_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, in
 inline Expr bitwise_xor_reduce(const Value& a, const bitwise_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
 struct add_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
 inline Expr add_reduce(const Value& a, const add_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.add.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct multiply_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr multiply_reduce(const Value& a, const multiply_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.multiply.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
 struct minimum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
 inline Expr minimum_reduce(const Value& a, const minimum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.minimum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
 struct maximum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
 inline Expr maximum_reduce(const Value& a, const maximum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.maximum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct logical_and_reduce_options { Value axis{}, out{}, keepdims{}; };
-inline Expr logical_and_reduce(const Value& a, const logical_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and.reduce", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
-struct logical_or_reduce_options { Value axis{}, out{}, keepdims{}; };
-inline Expr logical_or_reduce(const Value& a, const logical_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or.reduce", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
-struct logical_xor_reduce_options { Value axis{}, out{}, keepdims{}; };
-inline Expr logical_xor_reduce(const Value& a, const logical_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor.reduce", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct logical_and_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr logical_and_reduce(const Value& a, const logical_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct logical_or_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr logical_or_reduce(const Value& a, const logical_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct logical_xor_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
+inline Expr logical_xor_reduce(const Value& a, const logical_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
 struct cumsum_options { Value axis{}, dtype{}, out{}; };
 inline Expr cumsum(const Value& a, const cumsum_options& options = {}, Location caller = Location::current()) { return Call("np.cumsum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
-struct diff_options { Value n{}, axis{}; };
-inline Expr diff(const Value& a, const diff_options& options = {}, Location caller = Location::current()) { return Call("np.diff", {a}, {{"n", options.n}, {"axis", options.axis}}, caller); }
-struct prod_options { Value dtype{}; };
-inline Expr prod(const Value& a, const prod_options& options = {}, Location caller = Location::current()) { return Call("np.prod", {a}, {{"dtype", options.dtype}}, caller); }
+struct ptp_options { Value axis{}, out{}, keepdims{}; };
+inline Expr ptp(const Value& a, const ptp_options& options = {}, Location caller = Location::current()) { return Call("np.ptp", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct add_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr add_accumulate(const Value& array, const add_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.add.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct diff_options { Value n{}, axis{}, prepend{}, append{}; };
+inline Expr diff(const Value& a, const diff_options& options = {}, Location caller = Location::current()) { return Call("np.diff", {a}, {{"n", options.n}, {"axis", options.axis}, {"prepend", options.prepend}, {"append", options.append}}, caller); }
 }  // namespace bitlathe::expr::np
 
 namespace bitlathe::expr::operator_ {

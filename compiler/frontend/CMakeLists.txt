@@ -6,9 +6,20 @@ add_library(bitlathe_frontend
   numpy/elementwise.cc numpy/float_sum.cc numpy/join.cc numpy/library.cc numpy/look_up.cc numpy/power.cc
   numpy/reduction.cc numpy/rules.cc numpy/shape.cc numpy/slice.cc numpy/slice_rules.cc numpy/subscript.cc
   numpy/memory_order.cc numpy/pairwise_sum.cc numpy/ufuncs.cc numpy/value.cc
+  prelude/prelude.cc
   text/builtins.cc text/evaluator.cc text/expression_parser.cc text/lexer.cc text/literals.cc text/members.cc
   text/identity.cc text/numbers.cc text/operators.cc text/parser.cc text/source.cc text/text_program.cc)
 target_link_libraries(bitlathe_frontend PUBLIC bitlathe_ir PRIVATE bitlathe_eval bitlathe_messages absl::strings ${GMP_LIBRARY})
+
+# The prelude's text is part of the program.
+file(GLOB prelude_files CONFIGURE_DEPENDS prelude/*.py)
+add_custom_command(
+  OUTPUT prelude_files.inc
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${prelude_files}" -DOUTPUT=prelude_files.inc -P
+          ${CMAKE_CURRENT_SOURCE_DIR}/prelude/embed.cmake
+  DEPENDS ${prelude_files} prelude/embed.cmake
+  VERBATIM)
+target_sources(bitlathe_frontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/prelude_files.inc)
 
 # The front end does little work for each node, so a shorter build is worth more than its speed.
 target_compile_options(bitlathe_frontend PRIVATE -O1)

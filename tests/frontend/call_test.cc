@@ -87,6 +87,16 @@ TEST_F(CallNode, RefusalCitesTheLineThatMadeIt) {
   ExpectRefusal(outcome, "argument 'axis' of np.sum", "axis");
 }
 
+TEST_F(CallNode, ReachesThePrelude) {
+  ExpectAsText({np::ptp(x, {.axis = 0}), np::rot90(x, {.k = n}), np::atleast_2d(v), np::prod(x, {.axis = 1})},
+               "x.max(0) - x.min(0), x[::-1, ::-1], v[None], x[:, 0] * np.uint64(1) * x[:, 1] * x[:, 2]");
+  ExpectAsText(Unpack(np::unstack(x), 2), "x[0], x[1]");
+  const int line = __LINE__ + 1;
+  const std::string outcome = OutcomeFor({np::rot90(v)});
+  ExpectRefusal(outcome, fmt::format("refused: call_test.cc:{}:", line), "rot90");
+  ExpectRefusal(outcome, ": np.rot90: a turn needs two axes", "rot90");
+}
+
 TEST_F(CallNode, NeedsOneGraph) {
   EXPECT_THROW(np::zeros(3), std::invalid_argument);
   EXPECT_THROW(Unpack(x, 2), std::invalid_argument);

@@ -27,7 +27,7 @@ TEST(Refusals, OutOfScopeByName) {
       {"np.einsum('ij', x)", "np.einsum is not supported: matrix products"},
       {"x.dot(x)", "matrix products"},
       {"np.exp(r)", "np.exp is not supported: transcendental functions"},
-      {"r ** 0.5", "a constant whole exponent, or the base 2"},
+      {"r ** 1.5", "a constant whole exponent, or the base 2"},
       {"3 ** v", "a constant whole exponent, or the base 2"},
       {"np.gradient(r)", "gradients are out of scope"},
       {"x.astype('U3')", "never strings"},

@@ -263,7 +263,7 @@ class Generator {
     }
     Op combine{};
     do {
-      combine = Pick(std::array{Op::kAdd, Op::kMin, Op::kMax, Op::kAnd, Op::kOr, Op::kXor});
+      combine = Pick(std::array{Op::kAdd, Op::kMul, Op::kMin, Op::kMax, Op::kAnd, Op::kOr, Op::kXor});
     } while (!Contains(Info(combine).operand_types, type.dtype));
     Dims axes;
     for (int axis = 0; axis < type.rank(); ++axis) {

@@ -73,11 +73,12 @@ StatusOr<Value> ByteSwap(Call& call) {
   return &array;
 }
 
-StatusOr<bool> IsBigBitOrder(const Call& call) {
+// As in NumPy, np.unpackbits reads only the first letter.
+StatusOr<bool> IsBigBitOrder(const Call& call, bool by_initial = false) {
   const std::string_view order = call.text("bitorder");
-  if (order != "big" && order != "little")
-    return InvalidArgument("bitorder must be 'big' or 'little', not '{}'", order);
-  return order == "big";
+  if (order.starts_with(by_initial ? "b" : "big")) return true;
+  if (order.starts_with(by_initial ? "l" : "little")) return false;
+  return InvalidArgument("bitorder must be 'big' or 'little', not '{}'", order);
 }
 
 // `x` cut, or padded with zeros, to `extent` along an axis.
@@ -112,7 +113,7 @@ StatusOr<Value> UnpackBits(Call& call) {
     return InvalidArgument("np.unpackbits needs uint8, not {}: use .view(np.uint8)",
                            DTypeName(graph.dtype(source)));
   }
-  BITLATHE_ASSIGN(const bool big, IsBigBitOrder(call));
+  BITLATHE_ASSIGN(const bool big, IsBigBitOrder(call, true));
   const int64_t all_bits = 8 * graph.shape(source)[axis];
   const Shape result = ReplaceAxis(graph.shape(source), axis, {all_bits});
   BITLATHE_TRY(CheckShape(result));

@@ -170,6 +170,26 @@ StatusOr<Value> Arange(Call& call) {
                   call.element_type("dtype").big_endian);
 }
 
+StatusOr<Value> CommonType(Context& context, Values operands) {
+  if (operands.empty()) return InvalidArgument("np.result_type needs at least one array or type");
+  for (Value& operand : operands) {
+    if (operand.IsNumber() || operand.array() != nullptr) continue;
+    BITLATHE_ASSIGN(const ElementType type, ToElementType(operand));
+    operand = NewArray(context, context.graph.Splat(type.dtype, 0));
+  }
+  return ElementType{ResultType(operands)};
+}
+
+StatusOr<Value> CanCast(Call& call) {
+  const Array* array = call.value("from_").array();
+  BITLATHE_ASSIGN(const ElementType from,
+                  array != nullptr ? array->element_type() : ToElementType(call.value("from_")));
+  const ElementType to = call.element_type("to");
+  const std::string_view casting = call.text("casting");
+  BITLATHE_TRY(CheckCast(to.dtype, to.dtype, casting));  // Fails only for a rule that does not exist.
+  return casting == "no" ? from == to : CheckCast(from.dtype, to.dtype, casting).ok();
+}
+
 StatusOr<Value> IntegerInfo(Call& call) {
   const DType dtype = call.element_type("int_type").dtype;
   if (!IsInteger(dtype)) return InvalidArgument("np.iinfo needs an integer type, not {}", DTypeName(dtype));
@@ -201,7 +221,7 @@ Family CreationFamily() {
       "a: array, dtype: dtype = None, order: str = 'K', subok: bool = True, shape: ints = None";
   // clang-format off
   return {"Making arrays", {
-    {"np.array", "object: any, dtype: dtype = None, copy: any = True, order: str = 'K', ndmin: int = 0", MakeArray,
+    {"np.array", "object: any, dtype: dtype = None, copy: any = True, order: str = 'K', subok: bool = False, ndmin: int = 0", MakeArray,
      "From an array, a number or nested sequences. A Python number that does not fit `dtype` is refused."},
     {"np.asarray np.asanyarray", "a: any, dtype: dtype = None, order: str = None, copy: bool = None", AsArray,
      "The same, but an array of the right type is itself. A typed scalar such as `np.uint8(3)` converts likewise."},
@@ -209,7 +229,7 @@ Family CreationFamily() {
      "A copy, unless the array is row-major already."},
     {"np.astype .astype", "x: array, dtype: dtype, order: str = 'K', casting: str = 'unsafe', subok: bool = True, copy: bool = True", AsType,
      "Integers wrap. Float to integer [truncates, then wraps](#float-to-integer)."},
-    {"np.copy", "a: array, order: str = 'K'", Copy, "A copy, laid out like `a`."},
+    {"np.copy", "a: array, order: str = 'K', subok: bool = False", Copy, "A copy, laid out like `a`."},
     {".copy", "a: array, order: str = 'C'", Copy, "A row-major copy."},
     {"np.arange", "start: operand = None, stop: operand = None, step: operand = None, dtype: dtype = None", Arange,
      "The bounds decide a shape. The type is `int64` or `float64` unless given."},
@@ -224,6 +244,10 @@ Family CreationFamily() {
      [](Call& c) { return FillLike(c, c.value("fill_value")); }, "Reads only the type and shape of `a`."},
     {"np.dtype", "dtype: dtype", [](Call& c) { return c.value("dtype"); },
      "From a type, a name or a code such as `\">u2\"`. It has `itemsize`, `kind`, `name`, `type` and `newbyteorder()`."},
+    {"np.result_type", "*arrays_and_dtypes: any", [](Call& c) { return CommonType(c.context, c.Converted()); },
+     "The type in which they meet. Python numbers are weak."},
+    {"np.promote_types", "type1: dtype, type2: dtype", [](Call& c) { return CommonType(c.context, c.Converted()); }, "The same, for two types."},
+    {"np.can_cast", "from_: any, to: dtype, casting: str = 'safe'", CanCast, "From a type, or the type of an array."},
     {"np.iinfo", "int_type: dtype", IntegerInfo, "Has `min`, `max`, `bits` and `dtype`."},
     {"np.finfo", "dtype: dtype", FloatInfo, "Has `min`, `max`, `eps`, `tiny`, `smallest_normal`, `bits`, `nmant` and `nexp`."},
   }};

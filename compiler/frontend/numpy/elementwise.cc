@@ -126,10 +126,22 @@ StatusOr<Value> Deliver(Call& call, NodeId result, std::string_view casting = "s
   return call.ResultOrOut(result, casting);
 }
 
+StatusOr<Value> InOrder(const Call& call, Array* result) {
+  const std::string_view order = call.text("order");
+  if (order == "K") return result;
+  if (order != "C" && order != "F" && order != "A")
+    return InvalidArgument("order must be 'C', 'F', 'A' or 'K', not '{}'", order);
+  const auto is_column_major = [](const Array* array) { return IsColumnMajor(*array); };
+  const bool by_columns =
+      order == "F" || (order == "A" && std::ranges::all_of(call.arrays(), is_column_major));
+  return LaidOut(result, by_columns ? ColumnMajorOrder(result->rank()) : AllAxes(result->rank()));
+}
+
 StatusOr<Value> CallUfunc(Call& call, const Ufunc& ufunc) {
   Values operands = ufunc.arity == 1 ? Values{call.value("x")} : Values{call.value("x1"), call.value("x2")};
   const std::string_view casting = call.text("casting");
   BITLATHE_ASSIGN(NodeId result, Compute(call.context, ufunc, std::move(operands), call.dtype(), casting));
+  if (!call.has("where") && !call.has("out")) return InOrder(call, call.Result(result));
   if (!call.has("where")) return Deliver(call, result, casting);
 
   if (!call.has("out")) return InvalidArgument("where= needs out=, for the elements that it leaves alone");
@@ -141,22 +153,6 @@ StatusOr<Value> CallUfunc(Call& call, const Ufunc& ufunc) {
   BITLATHE_ASSIGN(const NodeId old, ToNode(call.context, call.value("out")));
   return Deliver(call,
                  graph.Apply(Op::kSelect, {call.node("where"), graph.Convert(result, out.dtype()), old}));
-}
-
-StatusOr<Value> DivMod(Call& call) {
-  Values results;
-  for (std::string_view name : {"np.floor_divide", "np.remainder"}) {
-    BITLATHE_ASSIGN(const NodeId node, Compute(call.context, FindUfunc(name),
-                                               {call.value("x1"), call.value("x2")}, call.dtype()));
-    results.emplace_back(call.Result(node));
-  }
-  if (!call.has("out")) return call.context.Tuple(results);
-  const Values* outs = call.value("out").sequence();
-  if (outs == nullptr || outs->size() != 2) return InvalidArgument("out= of np.divmod is a pair of arrays");
-  for (int i = 0; i < 2; ++i) {
-    BITLATHE_ASSIGN(results[i], Invoke(call.context, "np.positive", {{results[i], (*outs)[i]}}));
-  }
-  return call.context.Tuple(results);
 }
 
 StatusOr<Value> Where(Call& call) {
@@ -258,10 +254,11 @@ std::string Summary(const Ufunc& ufunc) {
 
 Family ElementwiseFamily() {
   constexpr std::string_view kUnary =
-      "x: operand, out: out = None, dtype: dtype = None, casting: str = 'same_kind', where: array = None";
+      "x: operand, out: out = None, dtype: dtype = None, casting: str = 'same_kind', where: array = None, "
+      "order: str = 'K'";
   constexpr std::string_view kBinary =
       "x1: operand, x2: operand, out: out = None, dtype: dtype = None, casting: str = 'same_kind', where: "
-      "array = None";
+      "array = None, order: str = 'K'";
   // clang-format off
   Family family = {"Elementwise", {
     {"np.where", "condition: array, x: operand = None, y: operand = None", Where,
@@ -269,7 +266,6 @@ Family ElementwiseFamily() {
     {"np.clip .clip", "a: array, a_min: operand = None, a_max: operand = None, out: out = None, min: operand = None, max: operand = None, dtype: dtype = None, casting: str = 'same_kind'", Clip,
      "`minimum(maximum(a, min), max)`. A Python integer beyond the type's range on its own side does not clip."},
     {"np.round np.around .round", "a: array, decimals: int = 0, out: out = None", Round, "Ties go to even. Integers keep their type."},
-    {"np.divmod", "x1: operand, x2: operand, out: any = None, dtype: dtype = None", DivMod, "`//` and `%` together."},
   }};
   // clang-format on
   for (const Ufunc& ufunc : Ufuncs()) {

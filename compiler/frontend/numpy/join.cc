@@ -56,11 +56,6 @@ StatusOr<Value> Concatenate(Call& call) {
   return JoinAlong(call, pieces, call.has("axis") ? call.integer("axis") : 0, call.value("out").array());
 }
 
-StatusOr<Value> Append(Call& call) {
-  const Value pieces = call.context.Tuple({call.value("arr"), call.value("values")});
-  return Invoke(call.context, "np.concatenate", {{pieces, call.value("axis")}});
-}
-
 StatusOr<Value> Stack(Call& call) {
   Builder& graph = call.graph;
   NodeIds pieces = call.nodes("arrays");
@@ -240,7 +235,6 @@ Family JoinFamily() {
   return {"Joining and repeating", {
     {"np.concatenate np.concat", "arrays: arrays, axis: int? = 0, out: out = None, dtype: dtype = None, casting: str = 'same_kind'", Concatenate,
      "In the promoted type. `axis=None` flattens the pieces."},
-    {"np.append", "arr: array, values: array, axis: any = None", Append, "`np.concatenate` of two."},
     {"np.stack", "arrays: arrays, axis: int = 0, out: out = None, dtype: dtype = None, casting: str = 'same_kind'", Stack, "The pieces have one shape."},
     {"np.hstack", kPieces, [](Call& c) { return RaiseAndJoin(c, {0}, 1); }, "Along axis 1, or axis 0 for vectors."},
     {"np.vstack", kPieces, [](Call& c) { return RaiseAndJoin(c, {0, 0}, 0); }, "Along axis 0; vectors are rows."},

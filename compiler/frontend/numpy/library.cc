@@ -1,12 +1,12 @@
 #include "compiler/frontend/numpy/library.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "compiler/frontend/cite.h"
 #include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
+#include "compiler/frontend/prelude/prelude.h"
 
 namespace bitlathe::frontend {
 
@@ -76,9 +76,12 @@ Arguments Gathered(Context& context, const Entry& entry, Arguments arguments) {
   const auto first =
       std::ranges::find(entry.parameters, true, &Parameter::gathers) - entry.parameters.begin();
   Values& positional = arguments.positional;
-  if (first < entry.parameters.size() && positional.size() > first + 1) {
-    positional[first] = context.Tuple(Values(positional.begin() + first, positional.end()));
-    positional.resize(first + 1);
+  if (first == entry.parameters.size()) return arguments;
+  const int fewest = entry.parameters[first].kind == "any" ? 0 : 2;
+  if (positional.size() >= first + fewest) {
+    Value gathered = context.Tuple(Values(positional.begin() + first, positional.end()));
+    positional.resize(first);
+    positional.push_back(std::move(gathered));
   }
   return arguments;
 }
@@ -86,13 +89,26 @@ Arguments Gathered(Context& context, const Entry& entry, Arguments arguments) {
 }  // namespace
 
 std::span<const Family> Library() {
-  static const auto& families =
-      *new std::array{CreationFamily(), ElementwiseFamily(), BitsFamily(),   ShapeFamily(),
-                      JoinFamily(),     SliceFamily(),       LookUpFamily(), ReductionFamily()};
+  static const auto& families = *[] {
+    auto* all = new std::vector{CreationFamily(), ElementwiseFamily(), BitsFamily(),   ShapeFamily(),
+                                JoinFamily(),     SliceFamily(),       LookUpFamily(), ReductionFamily()};
+    for (const auto& [title, functions] : PreludeFamilies()) {
+      auto family = std::ranges::find(*all, title, &Family::title);
+      if (family == all->end()) family = all->insert(family, Family{title});
+      family->functions.insert(family->functions.end(), functions.begin(), functions.end());
+    }
+    return all;
+  }();
   return families;
 }
 
 bool IsInLibrary(std::string_view name) { return Index().contains(name); }
+
+bool IsLibraryModule(std::string_view path) {
+  const std::string prefix = fmt::format("{}.", path);
+  const auto next = Index().lower_bound(prefix);
+  return next != Index().end() && next->first.starts_with(prefix);
+}
 
 StatusOr<std::vector<std::optional<Value>>> MatchArguments(std::string_view function,
                                                            std::span<const std::string_view> parameters,
@@ -121,7 +137,7 @@ StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments&
   const Entry& entry = Index().at(name);
   BITLATHE_ASSIGN(auto matched,
                   MatchArguments(name, entry.parameter_names, Gathered(context, entry, arguments)));
-  Call call(context);
+  Call call(context, name);
   for (size_t i = 0; i < matched.size(); ++i) {
     const Parameter& parameter = entry.parameters[i];
     const std::optional<Value>& value = matched[i] ? matched[i] : parameter.default_value;
@@ -136,7 +152,7 @@ StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments&
 }
 
 Status Call::Bind(const Parameter& parameter, const Value& value) {
-  Bound& bound = bound_.emplace_back(Bound{parameter.name, value});
+  Bound& bound = bound_.emplace_back(Bound{&parameter, value});
   const std::string_view kind = parameter.kind;
   if (kind == "any" || (parameter.may_be_none && value.is<None>())) return OkStatus();
 
@@ -148,6 +164,7 @@ Status Call::Bind(const Parameter& parameter, const Value& value) {
     BITLATHE_ASSIGN(const Values items, ToItems(context, value));
     if (items.empty()) return InvalidArgument("at least one array is needed");
     for (const Value& item : items) BITLATHE_TRY(BindArray(bound, item));
+    bound.value = value;
   } else if (kind == "out") {
     if (value.sequence() != nullptr && value.sequence()->size() == 1) bound.value = value.sequence()->front();
     if (bound.value.array() == nullptr || bound.value.array()->is_scalar) {
@@ -195,7 +212,8 @@ Status Call::BindAxes(Bound& bound, const Parameter& parameter) {
 }
 
 const Call::Bound& Call::Find(std::string_view name) const {
-  const auto found = std::ranges::find(bound_, name, &Bound::name);
+  const auto found =
+      std::ranges::find(bound_, name, [](const Bound& bound) { return bound.parameter->name; });
   BITLATHE_CHECK(found != bound_.end());
   return *found;
 }
@@ -206,6 +224,24 @@ ElementType Call::element_type(std::string_view name, ElementType if_none) const
 
 std::optional<DType> Call::dtype(std::string_view name) const {
   return has(name) ? std::optional(element_type(name).dtype) : std::nullopt;
+}
+
+Values Call::Converted() const {
+  Values values;
+  for (const auto& [parameter, value, nodes, integers] : bound_) {
+    const std::string_view kind = parameter->kind;
+    const bool is_given = !value.is<None>();
+    if (parameter->gathers && kind == "any") {
+      values.insert(values.end(), value.sequence()->begin(), value.sequence()->end());
+    } else if (is_given && (kind == "int" || kind == "axis")) {
+      values.emplace_back(integers.front());
+    } else if (is_given && (kind == "ints" || kind == "axes" || kind == "bounds")) {
+      values.push_back(context.IntegerTuple(integers));
+    } else {
+      values.push_back(value);
+    }
+  }
+  return values;
 }
 
 std::pair<NodeId, int> Call::AlongAxis(std::string_view name) const {

@@ -25,7 +25,7 @@ struct Function {
   // "np.sum", "bl.top_k" or the method ".astype", then any other spellings: "np.max np.amax .max".
   std::string_view names;
   // As in Python: "a: array, axis: axes = None". The kinds are listed at Call. `*name` gathers the
-  // remaining positional arguments, or stands for the only one.
+  // remaining positional arguments; unless its kind is `any`, it stands for the only one.
   std::string_view signature;
   std::function<StatusOr<Value>(Call&)> run;
   // For the manual: its types and edge cases.
@@ -39,7 +39,7 @@ struct Family {
   std::vector<Function> functions;
 };
 
-// Each is defined in the file of its name.
+// Each is defined in the file of its name. The prelude adds to them.
 Family CreationFamily();
 Family ElementwiseFamily();
 Family BitsFamily();
@@ -52,6 +52,9 @@ Family ReductionFamily();
 std::span<const Family> Library();
 
 bool IsInLibrary(std::string_view name);
+
+// Whether functions of the library lie below this path, as with "np.lib".
+bool IsLibraryModule(std::string_view path);
 
 // Calls a function that is in the library.
 StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments& arguments);
@@ -69,8 +72,9 @@ class Call {
  public:
   Context& context;
   Builder& graph;
+  std::string_view function;  // As the caller spelled it.
 
-  explicit Call(Context& owner) : context(owner), graph(owner.graph) {}
+  Call(Context& owner, std::string_view spelling) : context(owner), graph(owner.graph), function(spelling) {}
 
   Status Bind(const Parameter& parameter, const Value& value);
 
@@ -96,6 +100,9 @@ class Call {
   ElementType element_type(std::string_view name, ElementType if_none = {}) const;
   std::optional<DType> dtype(std::string_view name = "dtype") const;
 
+  // All the arguments as Python values, in order. Kinds of several integers give tuples.
+  Values Converted() const;
+
   // The array `name` and the parameter `axis`; if that is None, the flattened array and axis 0.
   std::pair<NodeId, int> AlongAxis(std::string_view name) const;
 
@@ -112,7 +119,7 @@ class Call {
 
  private:
   struct Bound {
-    std::string_view name;
+    const Parameter* parameter;
     Value value;
     NodeIds nodes;
     Dims integers;

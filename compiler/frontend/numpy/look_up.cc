@@ -78,7 +78,16 @@ StatusOr<Value> Fill(Call& call) {
 
 StatusOr<Value> CopyTo(Call& call) {
   BITLATHE_TRY(CheckCast(call.value("src"), call.array("dst").dtype(), call.text("casting")));
-  BITLATHE_TRY(SetItem(call.context, call.array("dst"), Ellipsis{}, call.value("src")));
+  Array& target = call.array("dst");
+  BITLATHE_ASSIGN(const NodeId old, Read(call.context, target));
+  BITLATHE_TRY(SetItem(call.context, target, Ellipsis{}, call.value("src")));
+  if (!call.has("where")) return None{};
+  BITLATHE_TRY(CheckCast(call.value("where"), DType::kBool, "safe"));
+  if (!BroadcastsTo(call.array("where").shape(), target.shape()))
+    return InvalidArgument("a mask of shape {} does not fit {}", ToString(call.array("where").shape()),
+                           ToString(target.type));
+  BITLATHE_ASSIGN(const NodeId copied, Read(call.context, target));
+  BITLATHE_TRY(Write(call.context, target, call.graph.Apply(Op::kSelect, {call.node("where"), copied, old})));
   return None{};
 }
 
@@ -151,7 +160,8 @@ Family LookUpFamily() {
     {"np.take_along_axis", "arr: array, indices: array, axis: axis? = -1", TakeAlongAxis,
      "The other axes broadcast. An index out of range fails the request."},
     {".fill", "a: out, value: operand", Fill, "`a[...] = value`."},
-    {"np.copyto", "dst: out, src: operand, casting: str = 'same_kind'", CopyTo, "`dst[...] = src`, under a casting rule."},
+    {"np.copyto", "dst: out, src: operand, casting: str = 'same_kind', where: array = None", CopyTo,
+     "`dst[...] = src`, under a casting rule and a mask."},
   }};
   // clang-format on
 }

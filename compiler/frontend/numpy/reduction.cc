@@ -19,7 +19,7 @@ Dims ReducedAxes(const Call& call) {
 // The core has no arithmetic on bools.
 Op OnType(Op combine, DType dtype) {
   if (dtype != DType::kBool || combine == Op::kXor) return combine;
-  return combine == Op::kMin || combine == Op::kAnd ? Op::kAnd : Op::kOr;
+  return combine == Op::kMin || combine == Op::kAnd || combine == Op::kMul ? Op::kAnd : Op::kOr;
 }
 
 NodeId Combined(Builder& graph, NodeId x, Op combine, const Dims& axes) {
@@ -57,12 +57,31 @@ DType Widened(DType dtype) {
   return IsUnsigned(dtype) ? DType::kUint64 : DType::kInt64;
 }
 
-// A sum widens narrow integers unless `dtype` or `out` gives it a type.
+// A sum or a product widens narrow integers unless `dtype` or `out` gives it a type.
 DType AccumulatorType(const Call& call, Op combine, std::optional<DType> given) {
   const DType own = call.array("a").dtype();
   if (given) return *given;
   if (call.has("out")) return Promote(own, call.array("out").dtype());
-  return combine == Op::kAdd ? Widened(own) : own;
+  return combine == Op::kAdd || combine == Op::kMul ? Widened(own) : own;
+}
+
+// NumPy multiplies one factor after another, in the order in which they lie in memory.
+StatusOr<NodeId> FloatProduct(Call& call, NodeId factors) {
+  Builder& graph = call.graph;
+  const DType dtype = graph.dtype(factors);
+  if (dtype == DType::kFloat16)
+    return InvalidArgument("NumPy rounds a float16 product at points that vary: give dtype=np.float32");
+  if (call.has("initial") || (call.has("out") && call.array("out").dtype() != dtype))
+    return InvalidArgument("a float product takes no initial=, and no out= of another type");
+  const Dims axes = ReducedAxes(call);
+  const AxisOrder visited = axes.size() > 1 ? IterationOrder(call.array("a")) : axes;
+  if (!visited) return InvalidArgument("a float product depends on the memory layout: call .copy() first");
+  Dims order = AllAxes(graph.rank(factors));
+  const auto* place = axes.begin();
+  for (const int64_t axis : *visited) {
+    if (HasAxis(axes, static_cast<int>(axis))) order[*place++] = axis;
+  }
+  return Combined(graph, graph.Permute(factors, order), Op::kMul, axes);
 }
 
 StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std::nullopt) {
@@ -87,6 +106,8 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
     if (out != nullptr && out->rank() != source.rank() - (call.flag("keepdims") ? 0 : std::ssize(axes)))
       out = nullptr;
     BITLATHE_ASSIGN(result, InNumPysOrder(call.context, {&source, result, axes, initial, out}));
+  } else if (combine == Op::kMul && IsFloat(dtype)) {
+    BITLATHE_ASSIGN(result, FloatProduct(call, result));
   } else {
     result = Combined(graph, result, combine, axes);
     if (initial) result = graph.Apply(OnType(combine, dtype), {*initial, result});
@@ -97,6 +118,12 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
 StatusOr<Value> ReduceTruth(Call& call, Op combine) {
   const NodeId result = Combined(call.graph, call.graph.Truth(call.node("a")), combine, ReducedAxes(call));
   return Deliver(call, result, IterationOrder(call.array("a")), "unsafe");
+}
+
+StatusOr<Value> ReduceLogical(Call& call, Op combine) {
+  if (call.dtype().value_or(DType::kBool) != DType::kBool)
+    return InvalidArgument("a logical reduction gives bool");
+  return Reduce(call, combine, DType::kBool);
 }
 
 StatusOr<Value> CountNonzero(Call& call) {
@@ -133,29 +160,6 @@ StatusOr<Value> CumulativeSum(Call& call) {
   return call.ResultOrOut(graph.Convert(graph.Scan(terms, axis), dtype), "unsafe");
 }
 
-StatusOr<Value> Difference(Call& call) {
-  Builder& graph = call.graph;
-  NodeId x = call.node("a");
-  if (!call.has("axis")) return InvalidArgument("np.diff needs rank 1 or more");
-  if (call.integer("n") < 0) return InvalidArgument("the order of np.diff must not be negative");
-  const int axis = call.axis();
-  for (int64_t order = 0; order < call.integer("n") && graph.shape(x)[axis] > 0; ++order) {
-    BITLATHE_TRY(call.context.Spend());
-    const int64_t count = graph.shape(x)[axis] - 1;
-    x = graph.Apply(graph.dtype(x) == DType::kBool ? Op::kXor : Op::kSub,
-                    {graph.Slice(x, axis, 1, count), graph.Slice(x, axis, 0, count)});
-  }
-  return call.integer("n") == 0 ? call.value("a") : LaidOut(call.Result(x), IterationOrder(call.array("a")));
-}
-
-StatusOr<Value> ShapeProduct(Call& call) {
-  BITLATHE_ASSIGN(const Dims factors, ToIntegers(call.context, call.value("a")));
-  Bits product = 1;
-  for (int64_t factor : factors) product *= factor;
-  const DType dtype = call.dtype().value_or(Widened(call.array("a").dtype()));
-  return call.Result(call.graph.Integer(dtype, static_cast<int64_t>(product)));
-}
-
 StatusOr<Value> TopK(Call& call) {
   Builder& graph = call.graph;
   BITLATHE_ASSIGN(const int axis, NormalizeAxis(call.integer("axis"), call.array("x").rank()));
@@ -183,8 +187,6 @@ Family ReductionFamily() {
       "a: array, axis: axes? = 0, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: any "
       "= None";
   constexpr std::string_view kTruth = "a: array, axis: axes = None, out: out = None, keepdims: bool = False";
-  constexpr std::string_view kTruthOfUfunc =
-      "a: array, axis: axes? = 0, out: out = None, keepdims: bool = False";
   constexpr std::string_view kPosition =
       "a: array, axis: axis = None, out: out = None, keepdims: bool = False";
   const auto reduce = [](Op combine) {
@@ -196,6 +198,7 @@ Family ReductionFamily() {
   // clang-format off
   return {"Reductions", {
     {"np.sum .sum", kSum, reduce(Op::kAdd), "Bools and integers add in 64 bits unless `dtype` is given, and wrap. Floats add in [NumPy's order](#the-order-of-a-float-sum)."},
+    {"np.prod .prod", kSum, reduce(Op::kMul), "The types of `np.sum`. Floats multiply in sequence, in memory order; `float16` is refused."},
     {"np.min np.amin .min", kExtreme, [](Call& c) { return Reduce(c, Op::kMin); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
     {"np.max np.amax .max", kExtreme, [](Call& c) { return Reduce(c, Op::kMax); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
     {"np.any .any", kTruth, reduce_truth(Op::kOr), "False for an empty axis."},
@@ -207,15 +210,14 @@ Family ReductionFamily() {
     {"np.bitwise_or.reduce", kOfUfunc, reduce(Op::kOr), "Integers and bools."},
     {"np.bitwise_xor.reduce", kOfUfunc, reduce(Op::kXor), "Integers and bools."},
     {"np.add.reduce", kOfUfunc, reduce(Op::kAdd), "As `np.sum`."},
+    {"np.multiply.reduce", kOfUfunc, reduce(Op::kMul), "As `np.prod`."},
     {"np.minimum.reduce", kOfUfunc, reduce(Op::kMin), "As `np.min`."},
     {"np.maximum.reduce", kOfUfunc, reduce(Op::kMax), "As `np.max`."},
-    {"np.logical_and.reduce", kTruthOfUfunc, reduce_truth(Op::kAnd), "As `np.all`."},
-    {"np.logical_or.reduce", kTruthOfUfunc, reduce_truth(Op::kOr), "As `np.any`."},
-    {"np.logical_xor.reduce", kTruthOfUfunc, reduce_truth(Op::kXor), "Whether an odd number are nonzero."},
+    {"np.logical_and.reduce", kOfUfunc, [](Call& c) { return ReduceLogical(c, Op::kAnd); }, "As `np.all`."},
+    {"np.logical_or.reduce", kOfUfunc, [](Call& c) { return ReduceLogical(c, Op::kOr); }, "As `np.any`."},
+    {"np.logical_xor.reduce", kOfUfunc, [](Call& c) { return ReduceLogical(c, Op::kXor); }, "Whether an odd number are nonzero."},
     {"np.cumsum .cumsum", "a: array, axis: axis = None, dtype: dtype = None, out: out = None", CumulativeSum,
      "The types of `np.sum`. Floats add in sequence, rounding each time."},
-    {"np.diff", "a: array, n: int = 1, axis: axis = -1", Difference, "Integers wrap; on bools it is exclusive or."},
-    {"np.prod", "a: array, dtype: dtype = None", ShapeProduct, "Only of integers known at compile time, such as a shape."},
     {"bl.top_k", "x: array, k: int, axis: int = -1, largest: bool = True", TopK,
      "The sorted values and their `int64` indices. Ties go to the lower index, and NaN is above every number."},
   }};

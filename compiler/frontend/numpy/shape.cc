@@ -135,14 +135,6 @@ StatusOr<Value> WithNewAxes(Context& context, Array& array, const Dims& position
   return ViewOf(context, array, view);
 }
 
-StatusOr<Value> AtLeast(Call& call, int rank) {
-  Array& array = call.array("a");
-  if (array.rank() >= rank) return &array;
-  Dims positions = AllAxes(rank - array.rank());
-  if (rank == 3) positions.back() = 2;
-  return WithNewAxes(call.context, array, positions);
-}
-
 StatusOr<Value> BroadcastTo(Call& call) {
   Array& array = call.array("array");
   const Shape& shape = call.integers("shape");
@@ -178,10 +170,7 @@ Family ShapeFamily() {
     {"np.squeeze .squeeze", "a: array, axis: axes = None", Squeeze, "A named axis must have extent 1."},
     {"np.expand_dims", "a: array, axis: ints", [](Call& c) { return WithNewAxes(c.context, c.array("a"), c.integers("axis")); },
      "The axes are positions in the result."},
-    {"np.atleast_1d", "a: array", [](Call& c) { return AtLeast(c, 1); }, "Takes one array."},
-    {"np.atleast_2d", "a: array", [](Call& c) { return AtLeast(c, 2); }, "Takes one array."},
-    {"np.atleast_3d", "a: array", [](Call& c) { return AtLeast(c, 3); }, "Takes one array."},
-    {"np.broadcast_to", "array: array, shape: ints", BroadcastTo, "A read-only view, which takes no memory."},
+    {"np.broadcast_to", "array: array, shape: ints, subok: bool = False", BroadcastTo, "A read-only view, which takes no memory."},
     {"np.shape", "a: array", [](Call& c) { return c.context.IntegerTuple(c.array("a").shape()); }, "The same as `a.shape`."},
     {"np.ndim", "a: array", [](Call& c) { return Value(c.array("a").rank()); }, "The same as `a.ndim`."},
     {"np.size", "a: array, axis: axis = None", Size, "`a.size`, or one extent."},

@@ -9,11 +9,10 @@
 namespace bitlathe::frontend {
 namespace {
 
-StatusOr<Value> Flip(Call& call, const Dims& axes) {
+StatusOr<Value> Flip(Call& call) {
   Array& array = call.array("m");
-  BITLATHE_TRY(NormalizeAxes(axes, array.rank()).status());
   View view = View::Identity(array.shape());
-  for (int64_t axis : axes) {
+  for (int64_t axis : call.has("axis") ? call.integers("axis") : AllAxes(array.rank())) {
     view.starts[axis] = array.shape()[axis] - 1;
     view.axes[axis].step = -1;
   }
@@ -33,9 +32,9 @@ StatusOr<Value> CutAt(Context& context, Array& array, int axis, const Dims& cuts
   return context.List(std::move(pieces));
 }
 
-StatusOr<Value> Split(Call& call, int64_t given_axis, bool may_be_uneven) {
+StatusOr<Value> Split(Call& call, bool may_be_uneven) {
   Array& array = call.array("ary");
-  BITLATHE_ASSIGN(const int axis, NormalizeAxis(given_axis, array.rank()));
+  BITLATHE_ASSIGN(const int axis, NormalizeAxis(call.integer("axis"), array.rank()));
   const Value& how = call.value("indices_or_sections");
   const Dims& numbers = call.integers("indices_or_sections");
   if (how.sequence() != nullptr || (how.array() != nullptr && how.array()->rank() > 0)) {
@@ -54,11 +53,6 @@ StatusOr<Value> Split(Call& call, int64_t given_axis, bool may_be_uneven) {
   for (int64_t i = 1; i < sections; ++i)
     cuts.push_back(i * (extent / sections) + std::min(i, extent % sections));
   return CutAt(call.context, array, axis, cuts);
-}
-
-StatusOr<Value> VerticalSplit(Call& call) {
-  if (call.array("ary").rank() < 2) return InvalidArgument("np.vsplit needs rank 2 or more");
-  return Split(call, 0, false);
 }
 
 StatusOr<Value> SplitSizes(Call& call) {
@@ -185,18 +179,11 @@ StatusOr<Value> DynamicUpdateSlice(Call& call) {
 
 Family SliceFamily() {
   constexpr std::string_view kAlongAxis = "ary: array, indices_or_sections: bounds, axis: int = 0";
-  constexpr std::string_view kFixedAxis = "ary: array, indices_or_sections: bounds";
   // clang-format off
   return {"Slices", {
-    {"np.flip", "m: array, axis: axes = None", [](Call& c) { return Flip(c, ListOr(c, "axis", AllAxes(c.array("m").rank()))); },
-     "Without axes it flips all."},
-    {"np.flipud", "m: array", [](Call& c) { return Flip(c, {0}); }, "Flips axis 0."},
-    {"np.fliplr", "m: array", [](Call& c) { return Flip(c, {1}); }, "Flips axis 1."},
-    {"np.split", kAlongAxis, [](Call& c) { return Split(c, c.integer("axis"), false); }, "Equal sections, or cuts before the given positions."},
-    {"np.array_split", kAlongAxis, [](Call& c) { return Split(c, c.integer("axis"), true); }, "The first sections may be one longer than the rest."},
-    {"np.hsplit", kFixedAxis, [](Call& c) { return Split(c, c.array("ary").rank() > 1 ? 1 : 0, false); }, "Along axis 1, or axis 0 for a vector."},
-    {"np.vsplit", kFixedAxis, VerticalSplit, "Along axis 0, for rank 2 or more."},
-    {"np.dsplit", kFixedAxis, [](Call& c) { return Split(c, 2, false); }, "Along axis 2."},
+    {"np.flip", "m: array, axis: axes = None", Flip, "Without axes it flips all."},
+    {"np.split", kAlongAxis, [](Call& c) { return Split(c, false); }, "Equal sections, or cuts before the given positions."},
+    {"np.array_split", kAlongAxis, [](Call& c) { return Split(c, true); }, "The first sections may be one longer than the rest."},
     {"bl.split", "x: array, sizes: bounds, axis: int = 0", SplitSizes, "One piece for each size. Sizes may be 0 and must add up to the extent."},
     {"bl.dynamic_slice", "x: array, starts: any, lengths: bounds, strides: bounds = None", DynamicSlice,
      "The window of Nx and XLA. Each start, which may come from bulk data, is clamped to `[0, extent - length]` in its own "

@@ -18,10 +18,9 @@ namespace {
 // An index, as a basic one followed by look-ups along axes that it leaves whole.
 struct ParsedIndex {
   struct LookUp {
-    int axis;  // Of the array that is indexed.
-    NodeId indices;
-    std::optional<int64_t> mask_extent;  // If they are where a mask is true.
-    const Array* array = nullptr;        // If they were given as one.
+    int axis;                      // Of the array that is indexed.
+    NodeId indices;                // Or a mask, which spans as many axes as it has.
+    const Array* array = nullptr;  // If they were given as an array of integers.
   };
 
   View view;
@@ -34,9 +33,8 @@ struct ParsedIndex {
 
 Status RefuseMask() {
   return InvalidArgument(
-      "boolean masks are out of scope, except to read by a constant one on one axis, or to assign one value "
-      "by "
-      "one that is the whole index: use np.where");
+      "boolean masks are out of scope, unless they are constant or assign the same value everywhere: use "
+      "np.where");
 }
 
 Status RefuseScalar() {
@@ -104,20 +102,11 @@ class IndexParser {
   }
 
   Status AddMask(NodeId mask) {
-    if (context_.graph.rank(mask) != 1) return RefuseMask();
-    const StatusOr<Tensor> known = context_.Known(mask, Purpose::kCondition);
-    if (!known.ok()) return absl::IsInvalidArgument(known.status()) ? RefuseMask() : known.status();
-    const int64_t extent = known->shape()[0];
-    context_.Hold(extent * static_cast<int64_t>(sizeof(int64_t)));
-    BITLATHE_TRY(context_.Spend());
-    int64_t count = 0;
-    for (int64_t i = 0; i < extent; ++i) count += static_cast<int64_t>(known->At(i));
-    const Tensor positions = Tensor::Allocate({DType::kInt64, {count}});
-    for (int64_t i = 0, next = 0; i < extent; ++i) {
-      if (known->At(i) != 0) positions.Set(next++, i);
-    }
-    subscripts_.emplace_back();
-    parsed_.look_ups.push_back({axes_named_, context_.graph.Constant(positions), extent});
+    const int rank = context_.graph.rank(mask);
+    if (rank == 0) return RefuseMask();
+    subscripts_.resize(subscripts_.size() + rank);
+    parsed_.look_ups.push_back({axes_named_, mask});
+    axes_named_ += rank - 1;
     return OkStatus();
   }
 
@@ -130,59 +119,102 @@ class IndexParser {
   size_t look_ups_before_ellipsis_ = 0;
 };
 
-// The axes of the basic index's view that the look-ups pick from.
-Dims PickedAxes(const ParsedIndex& index) {
-  Dims axes;
-  for (const ParsedIndex::LookUp& look_up : index.look_ups) {
-    axes.push_back(std::ranges::find(index.view.axes, look_up.axis, &View::Axis::source) -
-                   index.view.axes.begin());
+// A view's axes, reordered so that those of the look-ups stand together where NumPy puts their result.
+struct Picked {
+  Dims axes;  // The view's that the look-ups pick from.
+  Dims order;
+  Shape others;  // The view's other extents, with 1 at `axis`.
+  int axis = 0;
+  Shape extents;  // Of the look-ups' axes.
+
+  Shape ShapeWith(const Shape& middle) const { return ReplaceAxis(others, axis, middle); }
+};
+
+StatusOr<Picked> PickAxes(const Builder& graph, const ParsedIndex& index) {
+  Picked picked;
+  Dims& axes = picked.axes;
+  const Shape shape = index.view.shape();
+  for (const auto& [array_axis, indices, array] : index.look_ups) {
+    const bool is_mask = graph.dtype(indices) == DType::kBool;
+    const auto first =
+        std::ranges::find(index.view.axes, array_axis, &View::Axis::source) - index.view.axes.begin();
+    for (int i = 0; i < (is_mask ? graph.rank(indices) : 1); ++i) {
+      if (is_mask && graph.shape(indices)[i] != shape[first + i]) {
+        return InvalidArgument("the mask has {} elements, but axis {} has {}", graph.shape(indices)[i],
+                               array_axis + i, shape[first + i]);
+      }
+      axes.push_back(first + i);
+      picked.extents.push_back(shape[first + i]);
+    }
   }
-  return axes;
+  picked.axis = index.is_scattered ? 0 : static_cast<int>(axes.front());
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (HasAxis(axes, axis)) continue;
+    picked.order.push_back(axis);
+    picked.others.push_back(shape[axis]);
+  }
+  picked.order.insert(picked.order.begin() + picked.axis, axes.begin(), axes.end());
+  picked.others.insert(picked.others.begin() + picked.axis, 1);
+  return picked;
+}
+
+// The value of a node that depends on no array among the inputs, or else `refusal`.
+StatusOr<Tensor> ConstantOr(Context& context, NodeId node, const Status& refusal) {
+  StatusOr<Tensor> known = context.Known(node, Purpose::kCondition);
+  return absl::IsInvalidArgument(known.status()) ? refusal : known;
+}
+
+// The row-major positions at which a constant mask is true.
+StatusOr<NodeId> TruePositions(Context& context, NodeId mask) {
+  BITLATHE_ASSIGN(const Tensor known, ConstantOr(context, mask, RefuseMask()));
+  const int64_t size = known.type().element_count();
+  context.Hold(size * static_cast<int64_t>(sizeof(int64_t)));
+  BITLATHE_TRY(context.Spend());
+  int64_t count = 0;
+  for (int64_t i = 0; i < size; ++i) count += static_cast<int64_t>(known.At(i));
+  const Tensor positions = Tensor::Allocate({DType::kInt64, {count}});
+  for (int64_t i = 0, next = 0; i < size; ++i) {
+    if (known.At(i) != 0) positions.Set(next++, i);
+  }
+  return context.graph.Constant(positions);
 }
 
 // Several look-ups become one, by a row-major position in their axes merged.
-StatusOr<NodeId> ApplyLookUps(Context& context, NodeId source, const ParsedIndex& index) {
+StatusOr<NodeId> MergedPositions(Context& context, const ParsedIndex& index) {
   Builder& graph = context.graph;
-  const Dims picked_axes = PickedAxes(index);
-  int64_t merged_extent = 1;
-  NodeId positions = 0;
-  bool is_first = true;
-  for (const auto& [array_axis, unchecked, mask_extent, array] : index.look_ups) {
-    const auto* along = std::ranges::find(index.view.axes, array_axis, &View::Axis::source);
-    if (mask_extent.value_or(along->count) != along->count) {
-      return InvalidArgument("the mask has {} elements, but axis {} has {}", *mask_extent, array_axis,
-                             along->count);
+  std::optional<NodeId> positions;
+  for (auto [array_axis, indices, array] : index.look_ups) {
+    int64_t extent = std::ranges::find(index.view.axes, array_axis, &View::Axis::source)->count;
+    if (graph.dtype(indices) == DType::kBool) {
+      extent = graph.count(indices);
+      BITLATHE_ASSIGN(indices, TruePositions(context, indices));
     }
-    BITLATHE_ASSIGN(const NodeId indices, CheckedIndices(context, unchecked, array_axis, along->count));
-    if (std::exchange(is_first, false)) {
-      positions = indices;
-    } else {
-      BITLATHE_TRY(BroadcastShapes(graph.shape(positions), graph.shape(indices)).status());
-      const NodeId scaled =
-          graph.ApplyLiteral(Op::kMul, graph.Convert(positions, DType::kInt64), along->count);
-      positions = graph.Apply(Op::kAdd, {scaled, graph.Convert(indices, DType::kInt64)});
+    BITLATHE_ASSIGN(indices, CheckedIndices(context, indices, array_axis, extent));
+    if (positions) {
+      BITLATHE_TRY(BroadcastShapes(graph.shape(*positions), graph.shape(indices)).status());
+      const NodeId scaled = graph.ApplyLiteral(Op::kMul, graph.Convert(*positions, DType::kInt64), extent);
+      indices = graph.Apply(Op::kAdd, {scaled, graph.Convert(indices, DType::kInt64)});
     }
-    merged_extent *= along->count;
+    positions = indices;
   }
-  const int destination = index.is_scattered ? 0 : static_cast<int>(picked_axes.front());
-  Dims order;
-  Shape shape;
-  for (int axis = 0; axis < graph.rank(source); ++axis) {
-    if (HasAxis(picked_axes, axis)) continue;
-    order.push_back(axis);
-    shape.push_back(graph.shape(source)[axis]);
-  }
-  order.insert(order.begin() + destination, picked_axes.begin(), picked_axes.end());
-  shape.insert(shape.begin() + destination, merged_extent);
-  return TakeChecked(graph, graph.Shaped(graph.Permute(source, order), shape), positions, destination);
+  return *positions;
+}
+
+StatusOr<NodeId> ApplyLookUps(Context& context, NodeId source, const ParsedIndex& index,
+                              const Picked& picked) {
+  Builder& graph = context.graph;
+  BITLATHE_ASSIGN(const NodeId positions, MergedPositions(context, index));
+  const NodeId merged =
+      graph.Shaped(graph.Permute(source, picked.order), picked.ShapeWith({ElementCount(picked.extents)}));
+  return TakeChecked(graph, merged, positions, picked.axis);
 }
 
 // NumPy fills a look-up's result one position after another, so their axes are outermost in memory.
-AxisOrder LookUpOrder(const Array& view, const ParsedIndex& index, const Array& result) {
-  const Dims picked = PickedAxes(index);
-  const AxisOrder others = Without(KeptOrder(view), picked);
+AxisOrder LookUpOrder(const Array& view, const ParsedIndex& index, const Picked& picked,
+                      const Array& result) {
+  const AxisOrder others = Without(KeptOrder(view), picked.axes);
   if (!others) return std::nullopt;
-  const int64_t first = index.is_scattered ? 0 : picked.front();
+  const int64_t first = picked.axis;
   const int64_t rank = result.rank() - std::ssize(*others);
   const Shape positions(result.shape().begin() + first, result.shape().begin() + first + rank);
   // The order of the indices counts only if each picks one element.
@@ -211,27 +243,81 @@ StatusOr<NodeId> Assignable(Context& context, const Value& value, const TensorTy
   return graph.Broadcast(graph.Shaped(node, shape), target.shape);
 }
 
-// `array[mask] = value` is a select, if every place that the mask picks gets the same value.
-Status SetMasked(Context& context, Array& array, Array& mask, const Value& value) {
-  if (array.is_scalar) return RefuseScalar();
-  BITLATHE_ASSIGN(const NodeId fill, ToNode(context, value, array.dtype()));
+// `array[mask] = fill` is a select, since every place that the mask picks gets the same value.
+NodeId Masked(Builder& graph, NodeId old, const Picked& picked, NodeId mask, NodeId fill) {
+  Shape mask_shape = picked.extents;
+  mask_shape.resize(graph.rank(old) - picked.axis, 1);
+  const int axes_after = static_cast<int>(picked.others.size()) - picked.axis - 1;
+  if (graph.rank(fill) > axes_after)
+    fill =
+        graph.Shaped(graph.Broadcast(fill, picked.others), picked.ShapeWith(Shape(picked.extents.size(), 1)));
+  return graph.Apply(Op::kSelect, {graph.Shaped(mask, mask_shape), fill, old});
+}
+
+// `old` with `values` at constant positions along an axis. The last value for a position stays.
+StatusOr<NodeId> Scattered(Context& context, NodeId old, int axis, const Tensor& positions, NodeId values) {
+  constexpr int64_t kFewPositions = 16;
+  constexpr int64_t kSparseSpacing = 1024;
   Builder& graph = context.graph;
-  const int axes_left = array.rank() - mask.rank();
-  if (axes_left < 0 || !std::equal(mask.shape().begin(), mask.shape().end(), array.shape().begin())) {
-    return InvalidArgument("a mask of shape {} does not fit {}", ToString(mask.shape()),
-                           ToString(array.type));
+  const Shape shape = graph.shape(old);
+  const int64_t count = positions.type().element_count();
+  if (count <= kFewPositions || count < shape[axis] / kSparseSpacing) {
+    Array* result = NewArray(context, old);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto position = static_cast<int64_t>(positions.At(i));
+      BITLATHE_ASSIGN(Array * place, ViewOf(context, *result, View::Slice(shape, axis, position, 1)));
+      BITLATHE_TRY(Write(context, *place, graph.Slice(values, axis, i, 1)));
+    }
+    return Read(context, *result);
   }
-  if (graph.rank(fill) > axes_left) return RefuseMask();
-  const Shape place(array.shape().end() - axes_left, array.shape().end());
-  if (!BroadcastsTo(graph.shape(fill), place)) {
-    return InvalidArgument("cannot assign a value of shape {} to places of shape {}: it must broadcast",
-                           ToString(graph.shape(fill)), ToString(place));
+
+  // Turned round, it is a look-up: each place picks its value, or else its old element.
+  context.Hold(shape[axis] * static_cast<int64_t>(sizeof(int64_t) + sizeof(bool)));
+  BITLATHE_TRY(context.Spend());
+  Shape mask_shape(shape.size() - axis, 1);
+  mask_shape[0] = shape[axis];
+  const Tensor is_set = Tensor::Allocate({DType::kBool, mask_shape});
+  const Tensor sources = Tensor::Allocate({DType::kInt64, {shape[axis]}});
+  for (int64_t place = 0; place < shape[axis]; ++place) {
+    is_set.Set(place, 0);
+    sources.Set(place, 0);
   }
-  Shape padded = mask.shape();
-  padded.resize(array.rank(), 1);
-  BITLATHE_ASSIGN(const NodeId chosen, Read(context, mask));
-  BITLATHE_ASSIGN(const NodeId old, Read(context, array));
-  return Write(context, array, graph.Apply(Op::kSelect, {graph.Shaped(chosen, padded), fill, old}));
+  for (int64_t i = 0; i < count; ++i) {
+    is_set.Set(static_cast<int64_t>(positions.At(i)), 1);
+    sources.Set(static_cast<int64_t>(positions.At(i)), i);
+  }
+  BITLATHE_ASSIGN(const NodeId taken, TakeChecked(graph, values, graph.Constant(sources), axis));
+  return graph.Apply(Op::kSelect, {graph.Constant(is_set), taken, old});
+}
+
+// `view` is the basic part of the index.
+Status SetLookedUp(Context& context, Array& view, const ParsedIndex& index, const Value& value) {
+  Builder& graph = context.graph;
+  BITLATHE_ASSIGN(const Picked picked, PickAxes(graph, index));
+  BITLATHE_ASSIGN(Array * target, ViewOf(context, view, View::Permute(view.shape(), picked.order)));
+  BITLATHE_ASSIGN(const NodeId given, ToNode(context, value, view.dtype()));
+  const NodeId first = index.look_ups.front().indices;
+  const bool is_lone_mask = index.look_ups.size() == 1 && graph.dtype(first) == DType::kBool;
+  if (is_lone_mask && BroadcastsTo(graph.shape(given), picked.others))
+    return Write(context, *target, Masked(graph, target->node, picked, first, given));
+
+  const Status depends_on_data = InvalidArgument(
+      "assignment through an index array is supported only if that is constant: assign to slices, or use "
+      "np.where");
+  for (const ParsedIndex::LookUp& look_up : index.look_ups) {
+    if (graph.dtype(look_up.indices) != DType::kBool)
+      BITLATHE_TRY(ConstantOr(context, look_up.indices, depends_on_data).status());
+  }
+  BITLATHE_ASSIGN(const NodeId merged, MergedPositions(context, index));
+  BITLATHE_ASSIGN(const Tensor positions, context.Known(merged, Purpose::kCondition));
+  const TensorType selection{view.dtype(), picked.ShapeWith(positions.shape())};
+  BITLATHE_TRY(CheckShape(selection.shape));
+  BITLATHE_ASSIGN(const NodeId values, Assignable(context, NewArray(context, given), selection));
+  BITLATHE_ASSIGN(
+      const NodeId updated,
+      Scattered(context, graph.Shaped(target->node, picked.ShapeWith({ElementCount(picked.extents)})),
+                picked.axis, positions, graph.Shaped(values, picked.ShapeWith({graph.count(merged)}))));
+  return Write(context, *target, graph.Shaped(updated, target->shape()));
 }
 
 }  // namespace
@@ -251,17 +337,18 @@ StatusOr<Value> GetItem(Context& context, Array& array, const Value& index) {
   if (parsed.look_ups.empty())
     return view->rank() == 0 && !parsed.has_ellipsis ? NewResult(context, view->node) : view;
 
-  BITLATHE_ASSIGN(const NodeId taken, ApplyLookUps(context, view->node, parsed));
+  BITLATHE_ASSIGN(const Picked picked, PickAxes(context.graph, parsed));
+  BITLATHE_ASSIGN(const NodeId taken, ApplyLookUps(context, view->node, parsed, picked));
   Array* result = NewResult(context, taken, array.big_endian);
   const auto is_single = [&](const ParsedIndex::LookUp& look_up) {
     return context.graph.rank(look_up.indices) == 0;
   };
   if (result->is_scalar || !std::ranges::all_of(parsed.look_ups, is_single))
-    return LaidOut(result, LookUpOrder(*view, parsed, *result));
+    return LaidOut(result, LookUpOrder(*view, parsed, picked, *result));
   // NumPy gives a view here, of a part that is not known until run time.
   MarkMayShare(array, *result);
   result->strides = view->strides;
-  for (int64_t axis : PickedAxes(parsed) | std::views::reverse) {
+  for (int64_t axis : picked.axes | std::views::reverse) {
     if (result->strides) result->strides->erase(result->strides->begin() + axis);
   }
   return result;
@@ -272,17 +359,20 @@ bool IsMask(const Value& index) { return index.array() != nullptr && index.array
 StatusOr<Array*> ViewToAssign(Context& context, Array& array, const Value& index) {
   if (array.is_scalar) return RefuseScalar();
   BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
-  if (!parsed.look_ups.empty()) {
-    return InvalidArgument(
-        "assignment through an index array, or through this mask, is not supported: assign to slices, or use "
-        "np.where");
-  }
+  if (!parsed.look_ups.empty()) return nullptr;
   return ViewOf(context, array, parsed.view);
 }
 
 Status SetItem(Context& context, Array& array, const Value& index, const Value& value) {
-  if (IsMask(index)) return SetMasked(context, array, *index.array(), value);
-  BITLATHE_ASSIGN(Array * target, ViewToAssign(context, array, index));
+  if (array.is_scalar) return RefuseScalar();
+  if (IsMask(index) && index.array()->rank() == 0) {
+    BITLATHE_ASSIGN(const Value row, GetItem(context, array, None{}));
+    BITLATHE_ASSIGN(const Value mask, GetItem(context, *index.array(), None{}));
+    return SetItem(context, *row.array(), mask, value);
+  }
+  BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
+  BITLATHE_ASSIGN(Array * target, ViewOf(context, array, parsed.view));
+  if (!parsed.look_ups.empty()) return SetLookedUp(context, *target, parsed, value);
   BITLATHE_ASSIGN(const NodeId node, Assignable(context, value, target->type));
   return Write(context, *target, node);
 }

@@ -12,7 +12,8 @@ StatusOr<Value> GetItem(Context& context, Array& array, const Value& index);
 // array[index] = value
 Status SetItem(Context& context, Array& array, const Value& index, const Value& value);
 
-// The view that an assignment to array[index] writes. Its integers must be known at compile time.
+// The view that an assignment to array[index] writes, or null if the index has arrays. Its integers must be
+// known at compile time.
 StatusOr<Array*> ViewToAssign(Context& context, Array& array, const Value& index);
 
 bool IsMask(const Value& index);

@@ -37,6 +37,7 @@ StatusOr<Value> CallType(Context& context, ElementType type, const Arguments& ar
 }  // namespace
 
 void Evaluator::MoveTo(Position position) {
+  if (origin_ == Origin::kPrelude) return;
   context_.place.line = position.line;
   context_.place.column = position.column;
 }
@@ -78,7 +79,7 @@ StatusOr<Evaluator::Flow> Evaluator::Execute(const Statement& statement, Scope& 
     case Statement::kFor: return ExecuteFor(statement, scope);
     case Statement::kBreak: return Flow::kBreak;
     case Statement::kContinue: return Flow::kContinue;
-    case Statement::kRaise: return InvalidArgument("{}", statement.text);
+    case Statement::kRaise: return Raise(statement, scope);
     case Statement::kAssign: BITLATHE_TRY(ExecuteAssignment(statement, scope)); break;
     case Statement::kAugmented: BITLATHE_TRY(ExecuteAugmented(statement, scope)); break;
     case Statement::kDef: BITLATHE_TRY(Define(statement, scope)); break;
@@ -158,6 +159,14 @@ Status Evaluator::ExecuteAugmented(const Statement& statement, Scope& scope) {
   }
   BITLATHE_ASSIGN(const Value value, updated(Item(context_, object, index)));
   return AssignItem(context_, object, index, value);
+}
+
+// A program's own line is quoted, with its message. The prelude's is not, so its message is worked out.
+Status Evaluator::Raise(const Statement& statement, Scope& scope) {
+  if (origin_ == Origin::kProgram) return InvalidArgument("{}", statement.text);
+  const Expression& exception = *statement.expressions.at(0);
+  BITLATHE_ASSIGN(const Value message, Evaluate(*exception.children.at(1), scope));
+  return InvalidArgument("{}", message.as<std::string_view>());
 }
 
 Status Evaluator::Define(const Statement& statement, Scope& scope) {

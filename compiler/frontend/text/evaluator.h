@@ -22,10 +22,14 @@ struct Closure {
   std::vector<std::optional<Value>> defaults;  // One for each parameter.
 };
 
+// Whose text is running. The prelude's never moves the place, so a refusal cites the program's own line.
+enum class Origin : uint8_t { kProgram, kPrelude };
+
 // A failure's message has no place in it: `context.place` is left at the innermost culprit.
 class Evaluator {
  public:
-  explicit Evaluator(Context& context) : context_(context) {}
+  explicit Evaluator(Context& context, Origin origin = Origin::kProgram)
+      : context_(context), origin_(origin) {}
 
   // Runs a file's top level.
   StatusOr<const Scope*> RunModule(const Module& module);
@@ -50,6 +54,7 @@ class Evaluator {
   StatusOr<Flow> ExecuteFor(const Statement& statement, Scope& scope);
   Status ExecuteAssignment(const Statement& statement, Scope& scope);
   Status ExecuteAugmented(const Statement& statement, Scope& scope);
+  Status Raise(const Statement& statement, Scope& scope);
   Status Define(const Statement& statement, Scope& scope);
   Status Assign(const Expression& target, const Value& value, Scope& scope);
   Status Unpack(const Expression& targets, const Value& value, Scope& scope);
@@ -66,6 +71,7 @@ class Evaluator {
   StatusOr<Value> CallClosure(const Closure& closure, Arguments arguments);
 
   Context& context_;
+  Origin origin_;
   int depth_ = 0;
   Value returned_;
   Position last_return_;

@@ -32,8 +32,7 @@ constexpr auto kOutOfScope = std::to_array<OutOfScope>({
      "transcendental functions are out of scope"},
     {" gradient grad ", "gradients are out of scope"},
     {" str_ bytes_ char strings ", "strings are out of scope"},
-    {" complex64 complex128 csingle cdouble real imag conj conjugate angle ",
-     "complex numbers are out of scope"},
+    {" complex64 complex128 csingle cdouble imag conj conjugate angle ", "complex numbers are out of scope"},
     {" nonzero flatnonzero argwhere unique compress extract trim_zeros bincount ",
      "shapes that depend on bulk data are out of scope"},
 });
@@ -69,7 +68,7 @@ std::optional<Value> NumPyConstant(Context& context, std::string_view name) {
 std::optional<Value> SymbolAttribute(Context& context, const Symbol& symbol, std::string_view name) {
   if (symbol.name == kAnnotation.name) return kAnnotation;
   std::string path = fmt::format("{}.{}", symbol.name, name);
-  if (IsInLibrary(path) || IsClass(path) || (symbol.name == "np" && IsBuiltin(path)))
+  if (IsInLibrary(path) || IsLibraryModule(path) || IsClass(path) || (symbol.name == "np" && IsBuiltin(path)))
     return Symbol{context.Text(std::move(path))};
   if (path == "bl.bfloat16") return ElementType{.dtype = DType::kBfloat16, .is_class = true};
   return symbol.name == "np" ? NumPyConstant(context, name) : std::nullopt;
@@ -161,7 +160,8 @@ StatusOr<Value> Attribute(Context& context, const Value& object, std::string_vie
   std::optional<Value> found;
   if (const Array* array = object.array()) {
     if (name == "T") return Invoke(context, "np.transpose", {{object}});
-    if (name == "mT") return Invoke(context, "np.swapaxes", {{object, -1, -2}});
+    if (name == "mT") return Invoke(context, "np.matrix_transpose", {{object}});
+    if (name == "real") return Invoke(context, "np.real", {{object}});
     found = ArrayAttribute(context, *array, name);
   } else if (object.is<Symbol>()) {
     found = SymbolAttribute(context, object.as<Symbol>(), name);

@@ -151,6 +151,9 @@ StatusOr<Value> BinaryOperator(Context& context, std::string_view op, const Valu
     if (op == "**" && b.is<Int>() && b.as<Int>() == 2 && a.array() != nullptr && !a.array()->is_scalar) {
       return Invoke(context, "np.square", {{a}});
     }
+    const bool is_root = op == "**" && b.is<double>() && b.real() == 0.5;
+    if (is_root && !a.array()->is_scalar && IsFloat(a.array()->dtype()))
+      return Invoke(context, "np.sqrt", {{a}});
     return Invoke(context, entry.function, {{a, b}});
   }
   if (op == "==" || op == "!=") {
@@ -187,6 +190,11 @@ Status AugmentItem(Context& context, std::string_view op, Array& array, const Va
     return Invoke(context, entry.function, {{&array, operand, &array}, {{"where", index}}}).status();
   }
   BITLATHE_ASSIGN(Array * view, ViewToAssign(context, array, index));
+  if (view == nullptr) {
+    BITLATHE_ASSIGN(const Value picked, GetItem(context, array, index));
+    BITLATHE_ASSIGN(const Value updated, AugmentedOperator(context, op, picked, operand));
+    return SetItem(context, array, index, updated);
+  }
   if (view->rank() > 0) return AugmentedOperator(context, op, view, operand).status();
   // One element is read as a scalar and stored back, which unlike `out=` allows any cast.
   BITLATHE_ASSIGN(const Value element, BinaryOperator(context, op, NewResult(context, view->node), operand));

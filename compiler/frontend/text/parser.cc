@@ -164,8 +164,9 @@ class StatementParser : public ExpressionParser {
       Add(block, kAssert, start).expressions = {ParseExpression()};
       if (Accept(",")) ParseExpression();
     } else if (Accept("raise")) {
-      Add(block, kRaise, start).text = "the program raises an exception for these inputs";
-      if (!AtEndOfStatement()) ParseExpression();
+      Statement& statement = Add(block, kRaise, start);
+      statement.text = "the program raises an exception for these inputs";
+      if (!AtEndOfStatement()) statement.expressions = {ParseExpression()};
     } else if (Accept("import")) {
       ParseImports(block, "");
     } else if (Accept("from")) {

@@ -70,7 +70,7 @@ struct Statement {
     kIf,         // A condition for each block but that of `else`.
     kFor,        // The target and what it runs over; one block.
     kAssert,     // The condition.
-    kRaise,      // None; `text` is the refusal.
+    kRaise,      // The exception, if any; `text` is the refusal.
     kBreak,
     kContinue,
   };
