@@ -323,6 +323,8 @@ struct add_accumulate_options { Value axis{}, dtype{}, out{}; };
 inline Expr add_accumulate(const Value& array, const add_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.add.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
 struct diff_options { Value n{}, axis{}, prepend{}, append{}; };
 inline Expr diff(const Value& a, const diff_options& options = {}, Location caller = Location::current()) { return Call("np.diff", {a}, {{"n", options.n}, {"axis", options.axis}, {"prepend", options.prepend}, {"append", options.append}}, caller); }
+struct mean_options { Value axis{}, dtype{}, out{}, keepdims{}; };
+inline Expr mean(const Value& a, const mean_options& options = {}, Location caller = Location::current()) { return Call("np.mean", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
 }  // namespace bitlathe::expr::np
 
 namespace bitlathe::expr::operator_ {

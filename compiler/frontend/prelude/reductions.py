@@ -42,3 +42,29 @@ def diff(a: array, n: int = 1, axis: int = -1, prepend: array = None, append: ar
     for _ in range(max(1, min(n, a.shape[axis]))):
         a = difference(a[(*before, slice(1, None))], a[(*before, slice(-1))])
     return a
+
+
+def _count(a, axis):
+    """Typed, so that a quotient by it is taken in float64, as NumPy's is."""
+    return np.prod([a.shape[i] for i in (range(a.ndim) if axis is None else axis)], dtype=np.int64)
+
+
+def _divided(total, count):
+    if isinstance(total, np.ndarray):
+        return np.divide(total, count, total, casting="unsafe")
+    return (total / count).astype(total.dtype)
+
+
+def mean(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False):
+    """np.mean .mean
+
+    `np.sum` over the count. Integers add in `float64`, and `float16` in `float32`.
+    """
+    is_half = dtype is None and a.dtype.name == "float16"
+    if dtype is None and (is_half or a.dtype.kind != "f"):
+        dtype = np.float32 if is_half else np.float64
+    total = np.sum(a, axis, dtype, out, keepdims)
+    if not is_half or out is not None:
+        return _divided(total, _count(a, axis))
+    # NumPy rounds an array's quotient to float32 on the way, but not a scalar's.
+    return (_divided(total, _count(a, axis)) if total.ndim else total / _count(a, axis)).astype(np.float16)
