@@ -13,6 +13,10 @@ inline Expr leading_zeros(const Value& x, Location caller = Location::current())
 inline Expr trailing_zeros(const Value& x, Location caller = Location::current()) { return Call("bl.trailing_zeros", {x}, {}, caller); }
 inline Expr find_first_set(const Value& x, Location caller = Location::current()) { return Call("bl.find_first_set", {x}, {}, caller); }
 inline Expr reverse_bits(const Value& x, Location caller = Location::current()) { return Call("bl.reverse_bits", {x}, {}, caller); }
+struct unpack_bits_options { Value bitorder{}, signed_{}; };
+inline Expr unpack_bits(const Value& data, const Value& width, const unpack_bits_options& options = {}, Location caller = Location::current()) { return Call("bl.unpack_bits", {data, width}, {{"bitorder", options.bitorder}, {"signed", options.signed_}}, caller); }
+struct pack_bits_options { Value bitorder{}; };
+inline Expr pack_bits(const Value& values, const Value& width, const pack_bits_options& options = {}, Location caller = Location::current()) { return Call("bl.pack_bits", {values, width}, {{"bitorder", options.bitorder}}, caller); }
 struct split_options { Value axis{}; };
 inline Expr split(const Value& x, const Value& sizes, const split_options& options = {}, Location caller = Location::current()) { return Call("bl.split", {x, sizes}, {{"axis", options.axis}}, caller); }
 struct dynamic_slice_options { Value strides{}; };
@@ -198,6 +202,14 @@ inline Expr bitwise_count(const Value& x, const bitwise_count_options& options =
 struct divmod_options { Value out1{}, out2{}, out{}, dtype{}, casting{}, where{}, order{}; };
 inline Expr divmod(const Value& x1, const Value& x2, const divmod_options& options = {}, Location caller = Location::current()) { return Call("np.divmod", {x1, x2}, {{"out1", options.out1}, {"out2", options.out2}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
 inline Expr real(const Value& val, Location caller = Location::current()) { return Call("np.real", {val}, {}, caller); }
+struct select_options { Value default_{}; };
+inline Expr select(const Value& condlist, const Value& choicelist, const select_options& options = {}, Location caller = Location::current()) { return Call("np.select", {condlist, choicelist}, {{"default", options.default_}}, caller); }
+struct choose_options { Value out{}, mode{}; };
+inline Expr choose(const Value& a, const Value& choices, const choose_options& options = {}, Location caller = Location::current()) { return Call("np.choose", {a, choices}, {{"out", options.out}, {"mode", options.mode}}, caller); }
+struct nan_to_num_options { Value copy{}, nan{}, posinf{}, neginf{}; };
+inline Expr nan_to_num(const Value& x, const nan_to_num_options& options = {}, Location caller = Location::current()) { return Call("np.nan_to_num", {x}, {{"copy", options.copy}, {"nan", options.nan}, {"posinf", options.posinf}, {"neginf", options.neginf}}, caller); }
+inline Expr frexp(const Value& x, Location caller = Location::current()) { return Call("np.frexp", {x}, {}, caller); }
+inline Expr ldexp(const Value& x1, const Value& x2, Location caller = Location::current()) { return Call("np.ldexp", {x1, x2}, {}, caller); }
 struct frombuffer_options { Value dtype{}, count{}, offset{}; };
 inline Expr frombuffer(const Value& buffer, const frombuffer_options& options = {}, Location caller = Location::current()) { return Call("np.frombuffer", {buffer}, {{"dtype", options.dtype}, {"count", options.count}, {"offset", options.offset}}, caller); }
 struct packbits_options { Value axis{}, bitorder{}; };
@@ -254,6 +266,10 @@ struct pad_options { Value mode{}, constant_values{}; };
 inline Expr pad(const Value& array, const Value& pad_width, const pad_options& options = {}, Location caller = Location::current()) { return Call("np.pad", {array, pad_width}, {{"mode", options.mode}, {"constant_values", options.constant_values}}, caller); }
 struct append_options { Value axis{}; };
 inline Expr append(const Value& arr, const Value& values, const append_options& options = {}, Location caller = Location::current()) { return Call("np.append", {arr, values}, {{"axis", options.axis}}, caller); }
+struct delete_options { Value axis{}; };
+inline Expr delete_(const Value& arr, const Value& obj, const delete_options& options = {}, Location caller = Location::current()) { return Call("np.delete", {arr, obj}, {{"axis", options.axis}}, caller); }
+struct insert_options { Value axis{}; };
+inline Expr insert(const Value& arr, const Value& obj, const Value& values, const insert_options& options = {}, Location caller = Location::current()) { return Call("np.insert", {arr, obj, values}, {{"axis", options.axis}}, caller); }
 struct flip_options { Value axis{}; };
 inline Expr flip(const Value& m, const flip_options& options = {}, Location caller = Location::current()) { return Call("np.flip", {m}, {{"axis", options.axis}}, caller); }
 struct split_options { Value axis{}; };
@@ -325,7 +341,35 @@ struct diff_options { Value n{}, axis{}, prepend{}, append{}; };
 inline Expr diff(const Value& a, const diff_options& options = {}, Location caller = Location::current()) { return Call("np.diff", {a}, {{"n", options.n}, {"axis", options.axis}, {"prepend", options.prepend}, {"append", options.append}}, caller); }
 struct mean_options { Value axis{}, dtype{}, out{}, keepdims{}; };
 inline Expr mean(const Value& a, const mean_options& options = {}, Location caller = Location::current()) { return Call("np.mean", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct var_options { Value axis{}, dtype{}, out{}, ddof{}, keepdims{}; };
+inline Expr var(const Value& a, const var_options& options = {}, Location caller = Location::current()) { return Call("np.var", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"ddof", options.ddof}, {"keepdims", options.keepdims}}, caller); }
+struct std_options { Value axis{}, dtype{}, out{}, ddof{}, keepdims{}; };
+inline Expr std(const Value& a, const std_options& options = {}, Location caller = Location::current()) { return Call("np.std", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"ddof", options.ddof}, {"keepdims", options.keepdims}}, caller); }
+struct nansum_options { Value axis{}, dtype{}, out{}, keepdims{}; };
+inline Expr nansum(const Value& a, const nansum_options& options = {}, Location caller = Location::current()) { return Call("np.nansum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nanmean_options { Value axis{}, dtype{}, out{}, keepdims{}; };
+inline Expr nanmean(const Value& a, const nanmean_options& options = {}, Location caller = Location::current()) { return Call("np.nanmean", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nanmin_options { Value axis{}, out{}, keepdims{}; };
+inline Expr nanmin(const Value& a, const nanmin_options& options = {}, Location caller = Location::current()) { return Call("np.nanmin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nanmax_options { Value axis{}, out{}, keepdims{}; };
+inline Expr nanmax(const Value& a, const nanmax_options& options = {}, Location caller = Location::current()) { return Call("np.nanmax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct array_equal_options { Value equal_nan{}; };
+inline Expr array_equal(const Value& a1, const Value& a2, const array_equal_options& options = {}, Location caller = Location::current()) { return Call("np.array_equal", {a1, a2}, {{"equal_nan", options.equal_nan}}, caller); }
+struct tensordot_options { Value axes{}; };
+inline Expr tensordot(const Value& a, const Value& b, const tensordot_options& options = {}, Location caller = Location::current()) { return Call("np.tensordot", {a, b}, {{"axes", options.axes}}, caller); }
+inline Expr dot(const Value& a, const Value& b, Location caller = Location::current()) { return Call("np.dot", {a, b}, {}, caller); }
+struct matmul_options { Value out{}; };
+inline Expr matmul(const Value& x1, const Value& x2, const matmul_options& options = {}, Location caller = Location::current()) { return Call("np.matmul", {x1, x2}, {{"out", options.out}}, caller); }
+struct convolve_options { Value mode{}; };
+inline Expr convolve(const Value& a, const Value& v, const convolve_options& options = {}, Location caller = Location::current()) { return Call("np.convolve", {a, v}, {{"mode", options.mode}}, caller); }
+struct outer_options { Value out{}; };
+inline Expr outer(const Value& a, const Value& b, const outer_options& options = {}, Location caller = Location::current()) { return Call("np.outer", {a, b}, {{"out", options.out}}, caller); }
 }  // namespace bitlathe::expr::np
+
+namespace bitlathe::expr::np::lib::stride_tricks {
+struct sliding_window_view_options { Value axis{}, subok{}, writeable{}; };
+inline Expr sliding_window_view(const Value& x, const Value& window_shape, const sliding_window_view_options& options = {}, Location caller = Location::current()) { return Call("np.lib.stride_tricks.sliding_window_view", {x, window_shape}, {{"axis", options.axis}, {"subok", options.subok}, {"writeable", options.writeable}}, caller); }
+}  // namespace bitlathe::expr::np::lib::stride_tricks
 
 namespace bitlathe::expr::operator_ {
 inline Expr getitem(const Value& a, const Value& key, Location caller = Location::current()) { return Call("operator.getitem", {a, key}, {}, caller); }

@@ -135,3 +135,22 @@ def top_k(x, k, axis=-1, largest=True):
     order = np.argsort(-ranks if largest else ranks, axis, kind="stable")
     positions = np.take(order, np.arange(k), axis)
     return np.take_along_axis(np.asarray(x), positions, axis), positions
+
+
+def unpack_bits(data, width, bitorder="big", signed=False):
+    _require(data.dtype == np.uint8 and data.ndim and 1 <= width <= 64)
+    count = 8 * data.shape[-1] // width
+    bits = np.unpackbits(data, -1, bitorder=bitorder)[..., : count * width].reshape(
+        *data.shape[:-1], count, width
+    )
+    weights = [1 << place for place in range(width)]
+    weights[-1] *= -1 if signed else 1
+    fields = bits.astype(object) @ np.array(weights[::-1] if bitorder == "big" else weights, object)
+    return fields.astype(f"{'i' if signed else 'u'}{min(size for size in (1, 2, 4, 8) if 8 * size >= width)}")
+
+
+def pack_bits(values, width, bitorder="big"):
+    _require(values.dtype.kind in "biu" and values.ndim and 1 <= width <= 64)
+    places = np.arange(width, dtype=np.uint64)[:: -1 if bitorder == "big" else 1]
+    bits = values.astype(np.uint64)[..., None] >> places & 1
+    return np.packbits(bits.reshape(*values.shape[:-1], values.shape[-1] * width), -1, bitorder)

@@ -23,9 +23,9 @@ std::string Times(int count, std::string_view text) {
 
 TEST(Refusals, OutOfScopeByName) {
   ExpectRefusals({
-      {"x @ x.T", "matrix products are out of scope"},
+      {"r @ r", "matrix products of floats are out of scope"},
       {"np.einsum('ij', x)", "np.einsum is not supported: matrix products"},
-      {"x.dot(x)", "matrix products"},
+      {"r.dot(r)", "matrix products"},
       {"np.exp(r)", "np.exp is not supported: transcendental functions"},
       {"r ** 1.5", "a constant whole exponent, or the base 2"},
       {"3 ** v", "a constant whole exponent, or the base 2"},

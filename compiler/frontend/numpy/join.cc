@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/look_up.h"
 #include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
 
@@ -153,6 +154,53 @@ StatusOr<Value> Roll(Call& call) {
   return call.has("axis") ? LaidOut(rolled, KeptOrder(source)) : rolled;
 }
 
+// `x` with a new last axis that holds `width` neighbours along `axis`.
+StatusOr<NodeId> Windows(Builder& graph, NodeId x, int axis, int64_t width) {
+  constexpr int64_t kMostSlices = 32;  // Beyond these a look-up compiles sooner.
+  const int last = graph.rank(x);
+  const int64_t count = graph.shape(x)[axis] - width + 1;
+  Shape shape = ReplaceAxis(graph.shape(x), axis, {count});
+  shape.push_back(width);
+  BITLATHE_TRY(CheckShape(shape));
+  if (width == 0) return graph.Splat(graph.dtype(x), 0, shape);
+  if (width > kMostSlices) {
+    const NodeId starts = graph.InsertAxis(graph.Iota(DType::kInt64, count), 1, 1);
+    const NodeId positions = graph.Apply(Op::kAdd, {starts, graph.Iota(DType::kInt64, width)});
+    BITLATHE_ASSIGN(const NodeId taken, TakeChecked(graph, x, positions, axis));
+    return graph.MoveAxis(taken, axis + 1, last);
+  }
+  NodeIds slices;
+  for (int64_t start = 0; start < width; ++start)
+    slices.push_back(graph.InsertAxis(graph.Slice(x, axis, start, count), last, 1));
+  return graph.Join(slices, last);
+}
+
+// No view of the core reads an element twice, so this is a copy that acts as NumPy's read-only view does.
+StatusOr<Value> SlidingWindowView(Call& call) {
+  Array& source = call.array("x");
+  const Dims& widths = call.integers("window_shape");
+  const Dims axes = call.has("axis") ? call.integers("axis") : AllAxes(source.rank());
+  if (call.flag("writeable")) return InvalidArgument("windows are read-only here: assign to slices");
+  if (widths.size() != axes.size())
+    return InvalidArgument("the window has {} extents, but slides along {} axes", widths.size(), axes.size());
+  NodeId x = call.node("x");
+  std::optional<Dims> strides = source.strides;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    BITLATHE_ASSIGN(const int axis, NormalizeAxis(axes[i], source.rank()));
+    const int64_t extent = call.graph.shape(x)[axis];
+    if (widths[i] < 0 || widths[i] > extent)
+      return InvalidArgument("a window of {} does not fit an axis of {}", widths[i], extent);
+    BITLATHE_ASSIGN(x, Windows(call.graph, x, axis, widths[i]));
+    if (strides) strides->push_back((*source.strides)[axis]);
+  }
+  Array* windows = NewArray(call.context, x, source.big_endian);
+  windows->strides = strides;
+  windows->offset = source.offset;
+  windows->read_only = true;
+  MarkMayShare(source, *windows);
+  return windows;
+}
+
 // `width` elements of `period`, endlessly repeated: those that end just before a period, or that start one.
 NodeId Periodic(Builder& graph, NodeId period, int axis, int64_t width, bool before) {
   const int64_t length = graph.shape(period)[axis];
@@ -243,6 +291,8 @@ Family JoinFamily() {
     {"np.tile", "A: array, reps: ints", Tile, "Counts may be 0."},
     {"np.repeat .repeat", "a: array, repeats: ints, axis: axis = None", Repeat, "One count, or one for each element. The counts decide a shape."},
     {"np.roll", "a: array, shift: ints, axis: ints = None", Roll, "The shifts must be known as shapes are."},
+    {"np.lib.stride_tricks.sliding_window_view", "x: array, window_shape: ints, axis: ints = None, subok: bool = False, writeable: bool = False",
+     SlidingWindowView, "Read-only. After an assignment to `x`, reading the windows is refused."},
     {"np.pad", "array: array, pad_width: array, mode: str = 'constant', constant_values: array = None", Pad,
      "Modes `constant`, `edge`, `reflect`, `symmetric` and `wrap`, of any width."},
   }};

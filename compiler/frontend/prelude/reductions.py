@@ -68,3 +68,105 @@ def mean(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keep
         return _divided(total, _count(a, axis))
     # NumPy rounds an array's quotient to float32 on the way, but not a scalar's.
     return (_divided(total, _count(a, axis)) if total.ndim else total / _count(a, axis)).astype(np.float16)
+
+
+def var(
+    a: array,
+    axis: axes = None,
+    dtype: dtype = None,
+    out: out = None,
+    ddof: operand = 0,
+    keepdims: bool = False,
+):
+    """np.var .var
+
+    In two passes: the mean, and then the squares about it. Integers give `float64`.
+    """
+    if dtype is None and a.dtype.kind != "f":
+        dtype = np.float64
+    count = _count(a, axis)
+    deviations = a - _divided(np.sum(a, axis, dtype, keepdims=True), count)
+    return _divided(np.sum(deviations * deviations, axis, dtype, out, keepdims), np.maximum(count - ddof, 0))
+
+
+def std(
+    a: array,
+    axis: axes = None,
+    dtype: dtype = None,
+    out: out = None,
+    ddof: operand = 0,
+    keepdims: bool = False,
+):
+    """np.std .std
+
+    The square root of `np.var`.
+    """
+    variance = np.var(a, axis, dtype, out, ddof, keepdims)
+    if isinstance(variance, np.ndarray):
+        return np.sqrt(variance, variance)
+    return np.sqrt(variance).astype(variance.dtype)
+
+
+def _skips_nan(a):
+    """NumPy's sums do not look for NaN in bfloat16."""
+    return a.dtype.kind == "f" and a.dtype.name != "bfloat16"
+
+
+def nansum(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False):
+    """np.nansum
+
+    `np.sum` with 0 for NaN, except in `bfloat16`.
+    """
+    if _skips_nan(a):
+        a = np.array(a)
+        a[np.isnan(a)] = 0
+    return np.sum(a, axis, dtype, out, keepdims)
+
+
+def nanmean(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False):
+    """np.nanmean
+
+    The mean of what is not NaN, except in `bfloat16`.
+    """
+    if not _skips_nan(a):
+        return np.mean(a, axis, dtype, out, keepdims)
+    if (dtype is not None and dtype.kind != "f") or (out is not None and out.dtype.kind != "f"):
+        raise ValueError("the mean of floats must be a float")
+    total = np.nansum(a, axis, dtype, out, keepdims)
+    return _divided(total, np.count_nonzero(~np.isnan(a), axis, keepdims=keepdims))
+
+
+def _extreme_number(extreme, worst, a, axis, out, keepdims):
+    if a.dtype.kind != "f":
+        return extreme(a, axis, out, keepdims)
+    is_nan = np.isnan(a)
+    found = extreme(np.where(is_nan, worst, a), axis, keepdims=keepdims)
+    if out is not None and (out.shape != found.shape or out.dtype != found.dtype):
+        raise ValueError("out= must have the result's type and shape")
+    return np.positive(np.where(is_nan.all(axis, keepdims=keepdims), np.nan, found), out)
+
+
+def nanmin(a: array, axis: axes = None, out: out = None, keepdims: bool = False):
+    """np.nanmin
+
+    NaN only where all are NaN. -0 is below +0.
+    """
+    return _extreme_number(np.min, np.inf, a, axis, out, keepdims)
+
+
+def nanmax(a: array, axis: axes = None, out: out = None, keepdims: bool = False):
+    """np.nanmax
+
+    NaN only where all are NaN. -0 is below +0.
+    """
+    return _extreme_number(np.max, -np.inf, a, axis, out, keepdims)
+
+
+def array_equal(a1: array, a2: array, equal_nan: bool = False):
+    """np.array_equal
+
+    Whether the shapes and all the elements agree, as a NumPy bool.
+    """
+    if a1.shape != a2.shape:
+        return np.False_
+    return np.all((a1 == a2) | (np.isnan(a1) & np.isnan(a2)) if equal_nan else a1 == a2)

@@ -24,8 +24,8 @@ struct OutOfScope {
 };
 
 constexpr auto kOutOfScope = std::to_array<OutOfScope>({
-    {" dot matmul einsum tensordot inner vdot vecdot matvec vecmat kron linalg convolve correlate ",
-     "matrix products are out of scope"},
+    {" einsum inner vdot vecdot matvec vecmat kron linalg correlate ",
+     "matrix products are out of scope, but for `@`, np.dot, np.tensordot and np.convolve of integers"},
     {" exp exp2 expm1 log log2 log10 log1p logaddexp sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh "
      "arcsinh "
      "arccosh arctanh cbrt hypot float_power fft ",

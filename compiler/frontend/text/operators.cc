@@ -26,6 +26,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"//", "np.floor_divide"},
     {"%", "np.remainder"},
     {"**", "np.power"},
+    {"@", "np.matmul"},
     {"&", "np.bitwise_and"},
     {"|", "np.bitwise_or"},
     {"^", "np.bitwise_xor"},
@@ -39,11 +40,10 @@ constexpr auto kOperators = std::to_array<Operator>({
     {">=", "np.greater_equal", true},
 });
 
-StatusOr<Operator> FindOperator(std::string_view spelling) {
+const Operator& FindOperator(std::string_view spelling) {
   const auto* found = std::ranges::find(kOperators, spelling, &Operator::spelling);
-  if (found != kOperators.end()) return *found;
-  BITLATHE_CHECK(spelling == "@");
-  return InvalidArgument("`@`: matrix products are out of scope");
+  BITLATHE_CHECK(found != kOperators.end());
+  return *found;
 }
 
 bool IsDtype(const Value& value) { return value.is<ElementType>() && !value.as<ElementType>().is_class; }
@@ -141,8 +141,8 @@ StatusOr<Value> BinaryOperator(Context& context, std::string_view op, const Valu
     BITLATHE_ASSIGN(const bool found, IsIn(context, a, b));
     return found == (op == "in");
   }
-  BITLATHE_ASSIGN(const Operator entry, FindOperator(op));
-  if (a.IsNumber() && b.IsNumber())
+  const Operator& entry = FindOperator(op);
+  if (a.IsNumber() && b.IsNumber() && op != "@")
     return entry.compares ? Value(CompareNumbers(op, a, b)) : NumberArithmetic(op, a, b);
   if (op == "*" && a.sequence() != nullptr && IsRepeatCount(b)) return Repeated(context, *a.collection(), b);
   if (op == "*" && b.sequence() != nullptr && IsRepeatCount(a)) return Repeated(context, *b.collection(), a);
@@ -166,8 +166,7 @@ StatusOr<Value> BinaryOperator(Context& context, std::string_view op, const Valu
 
 StatusOr<Value> AugmentedOperator(Context& context, std::string_view op, const Value& a, const Value& b) {
   if (a.array() != nullptr && !a.array()->is_scalar) {
-    BITLATHE_ASSIGN(const Operator entry, FindOperator(op));
-    return Invoke(context, entry.function, {{a, b, a}});
+    return Invoke(context, FindOperator(op).function, {{a, b, a}});
   }
   if (!IsKind(a, Collection::kList) || b.array() != nullptr) return BinaryOperator(context, op, a, b);
   Values& items = a.collection()->items;
@@ -186,8 +185,8 @@ Status AugmentItem(Context& context, std::string_view op, Array& array, const Va
   // With a scalar operand, as in `x[x > 127] -= 256`, no shape depends on a mask.
   const bool is_scalar = operand.IsNumber() || (operand.array() != nullptr && operand.array()->rank() == 0);
   if (IsMask(index) && index.array()->shape() == array.shape() && is_scalar) {
-    BITLATHE_ASSIGN(const Operator entry, FindOperator(op));
-    return Invoke(context, entry.function, {{&array, operand, &array}, {{"where", index}}}).status();
+    return Invoke(context, FindOperator(op).function, {{&array, operand, &array}, {{"where", index}}})
+        .status();
   }
   BITLATHE_ASSIGN(Array * view, ViewToAssign(context, array, index));
   if (view == nullptr) {
