@@ -102,8 +102,8 @@ TEST(JitDeathTest, CodeIsNeverWritableAndExecutableAtOnce) {
 TEST(KernelCache, TheLeastRecentlyUsedGoesFirst) {
   const auto backend = MakeBackend({.max_cached_kernels = 2});
   for (int constant : {1, 2, 1, 3}) ASSERT_TRUE(RunsCorrectly(*backend, Adding(constant)));
-  EXPECT_NE(backend->LoadIfCached(Adding(1).plan, nullptr), nullptr);
-  EXPECT_EQ(backend->LoadIfCached(Adding(2).plan, nullptr), nullptr);
+  EXPECT_NE(backend->LoadIfCached(Adding(1).plan, true, nullptr), nullptr);
+  EXPECT_EQ(backend->LoadIfCached(Adding(2).plan, true, nullptr), nullptr);
 }
 
 TEST(KernelCache, AKernelInUseOutlivesItsEviction) {
