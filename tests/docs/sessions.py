@@ -41,7 +41,8 @@ def outputs_of(steps, folder):
     programs = [Path(built("bin/bitlathe")).parent, Path(sys.executable).parent, os.environ["PATH"]]
     environment |= {"PATH": os.pathsep.join(map(str, programs)), "CHECKOUT": str(ROOT)}
     script = "".join(f"{step.command}\nprintf '\\0'\n" for step in steps)
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryDirectory() as caches:
+        environment["XDG_CACHE_HOME"] = caches
         streams = {"stdout": log, "stderr": log}
         shell = subprocess.Popen(
             ["bash", "-c", script], cwd=folder, env=environment, process_group=0, **streams

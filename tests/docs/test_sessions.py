@@ -30,8 +30,9 @@ def test_the_architecture_page_quotes_its_program():
     assert program in (ROOT / "examples/raw10.py").read_text()
 
 
-def without_value_names(listing):
-    return re.sub(r"%\w+", "%", listing)
+def unnumbered_lines(listing):
+    """The numbers and the order of values follow a hash, which changes whenever an operation is added."""
+    return re.sub(r"(%|\bv)\d+", r"\1", listing).splitlines(keepends=True)
 
 
 def instructions(assembly):
@@ -46,8 +47,9 @@ def test_the_architecture_page_quotes_real_output(stage):
     (printed,) = outputs_of([step], ROOT)
     if stage == "asm":
         assert set() < instructions(step.shown) <= instructions(printed), printed
-    elif stage == "llvm":
-        assert matches(without_value_names(step.shown), without_value_names(printed)), printed
+    elif stage in ("optimized", "loops", "llvm"):
+        for shown in unnumbered_lines(step.shown):
+            assert any(matches(shown, line) for line in unnumbered_lines(printed)), shown + printed
     else:
         assert matches(step.shown, printed), printed
 
