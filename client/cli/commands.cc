@@ -121,10 +121,11 @@ Status Health(Session& session) {
 }
 
 Status Put(const CommandLine& line, Session& session) {
-  const StatusOr<Tensor> tensor = ReadValue(line.value, {.seed = line.seed}, session.pool());
-  if (!tensor.ok()) return wire::WithContext(tensor.status(), line.value);
+  const StatusOr<StoredArray> array = ReadValue(line.value, {.seed = line.seed}, session.pool());
+  if (!array.ok()) return wire::WithContext(array.status(), line.value);
+  if (array->big_endian) SwapBytes(array->tensor);  // A resident tensor is little-endian.
   BITLATHE_ASSIGN(const client::Resident resident,
-                  session.client()->Put(*tensor, client::Lifetime(line.lifetime_seconds)));
+                  session.client()->Put(array->tensor, client::Lifetime(line.lifetime_seconds)));
   fmt::print("@{}\n", resident.id());
   return OkStatus();
 }

@@ -58,7 +58,7 @@ StatusOr<RawLayout> ParseLayout(std::string_view text) {
   return layout;
 }
 
-StatusOr<Tensor> ReadRaw(const std::string& path, const RawLayout& layout, BufferPool& pool) {
+StatusOr<StoredArray> ReadRaw(const std::string& path, const RawLayout& layout, BufferPool& pool) {
   BITLATHE_ASSIGN(const Tensor file, ReadFile(path, pool));
   const int64_t size = file.type().byte_size() - layout.skipped_bytes;
   if (size < 0) return InvalidArgument("the file has only {} bytes", file.type().byte_size());
@@ -77,9 +77,8 @@ StatusOr<Tensor> ReadRaw(const std::string& path, const RawLayout& layout, Buffe
     return InvalidArgument("{} takes {} bytes, but the file has {} of data", ToString(type), type.byte_size(),
                            size);
   }
-  Tensor tensor(type, file.data() + layout.skipped_bytes, file.owner());
-  MakeLittleEndian(layout.stored, tensor);
-  return tensor;
+  return StoredArray{Tensor(type, file.data() + layout.skipped_bytes, file.owner()),
+                     layout.stored.big_endian};
 }
 
 // Integers take all their values. Floats are uniform from -1000 to 1000, since random bits would be
@@ -103,19 +102,29 @@ void FillRandom(const Tensor& tensor, const ValueOptions& options) {
   }
 }
 
-StatusOr<Tensor> MakeRandom(const RawLayout& layout, const ValueOptions& options, BufferPool& pool) {
+StoredArray InByteOrder(Tensor values, bool big_endian) {
+  if (big_endian) SwapBytes(values);
+  return {std::move(values), big_endian};
+}
+
+StatusOr<StoredArray> MakeRandom(const RawLayout& layout, const ValueOptions& options, BufferPool& pool) {
   if (layout.skipped_bytes > 0) return InvalidArgument("random data has no header to skip");
   const TensorType type{layout.stored.dtype, layout.shape};
   BITLATHE_TRY(Validate(type));
   if (options.types_suffice && type.element_count() > frontend::kMaxSmallInputElements) {
-    return Tensor(type, nullptr, nullptr);
+    return StoredArray{Tensor(type, nullptr, nullptr), layout.stored.big_endian};
   }
   BITLATHE_ASSIGN(Tensor tensor, pool.Allocate(type));
   FillRandom(tensor, options);
-  return tensor;
+  return InByteOrder(std::move(tensor), layout.stored.big_endian);
 }
 
-StatusOr<Tensor> ReadArrayFile(const std::string& path, const ValueOptions& options, BufferPool& pool) {
+StatusOr<StoredArray> MakeLiteral(std::string_view text, std::optional<StoredType> stored) {
+  BITLATHE_ASSIGN(Tensor tensor, ParseLiteral(text, stored ? std::optional(stored->dtype) : std::nullopt));
+  return InByteOrder(std::move(tensor), stored && stored->big_endian);
+}
+
+StatusOr<StoredArray> ReadArrayFile(const std::string& path, const ValueOptions& options, BufferPool& pool) {
   if (Extension(path) == ".npz") return ReadNpz(path, options.name, true, pool);
   BITLATHE_ASSIGN(const Tensor file, ReadFile(path, pool));
   return ParseNpy(file);
@@ -123,7 +132,7 @@ StatusOr<Tensor> ReadArrayFile(const std::string& path, const ValueOptions& opti
 
 }  // namespace
 
-StatusOr<Tensor> ReadValue(const std::string& text, const ValueOptions& options, BufferPool& pool) {
+StatusOr<StoredArray> ReadValue(const std::string& text, const ValueOptions& options, BufferPool& pool) {
   // A file may have any name, but one that happens to be called "3" does not change what 3 means.
   const bool has_extension = Extension(text) == ".npy" || Extension(text) == ".npz";
   if (has_extension && access(text.c_str(), F_OK) == 0) return ReadArrayFile(text, options, pool);
@@ -135,7 +144,7 @@ StatusOr<Tensor> ReadValue(const std::string& text, const ValueOptions& options,
     if (LooksLikeLiteral(after)) {
       const std::optional<StoredType> stored = ParseStoredType(before);
       if (!stored) return InvalidArgument("'{}' is not a type, such as uint8 or float32", before);
-      return ParseLiteral(after, stored->dtype);
+      return MakeLiteral(after, stored);
     }
     if (LooksLikeLayout(after)) {
       BITLATHE_ASSIGN(const RawLayout layout, ParseLayout(after));
@@ -145,7 +154,7 @@ StatusOr<Tensor> ReadValue(const std::string& text, const ValueOptions& options,
     if (ParseStoredType(after)) return InvalidArgument("the layout needs a shape, such as {}[-1]", after);
     if (access(before.c_str(), F_OK) == 0) return MalformedLayout();
   } else if (LooksLikeLiteral(text)) {
-    return ParseLiteral(text, std::nullopt);
+    return MakeLiteral(text, std::nullopt);
   } else if (LooksLikeLayout(text)) {
     BITLATHE_ASSIGN(const RawLayout layout, ParseLayout(text));
     return MakeRandom(layout, options, pool);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "client/cli/stored_type.h"
 #include "compiler/base/buffer_pool.h"
 
 namespace bitlathe::cli {
@@ -15,6 +16,6 @@ struct ValueOptions {
   bool types_suffice = false;
 };
 
-StatusOr<Tensor> ReadValue(const std::string& text, const ValueOptions& options, BufferPool& pool);
+StatusOr<StoredArray> ReadValue(const std::string& text, const ValueOptions& options, BufferPool& pool);
 
 }  // namespace bitlathe::cli

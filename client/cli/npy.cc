@@ -82,7 +82,7 @@ Dims ColumnMajorStrides(TensorType type) {
 
 }  // namespace
 
-StatusOr<Tensor> ParseNpy(const Tensor& file) {
+StatusOr<StoredArray> ParseNpy(const Tensor& file) {
   std::string_view data = AsText(file);
   BITLATHE_ASSIGN(const std::string_view text, TakeHeaderText(data));
   const Header header = ParseHeader(text);
@@ -100,9 +100,9 @@ StatusOr<Tensor> ParseNpy(const Tensor& file) {
                            data.size());
   }
   std::byte* const first = file.data() + (AsText(file).size() - data.size());
-  Tensor tensor(type, first, file.owner());
-  MakeLittleEndian(*stored, tensor);
-  return *header.fortran_order ? Tensor(type, ColumnMajorStrides(type), first, file.owner()) : tensor;
+  const Dims strides =
+      *header.fortran_order ? ColumnMajorStrides(type) : RowMajorStrides(type.shape, ByteSize(type.dtype));
+  return StoredArray{Tensor(type, strides, first, file.owner()), stored->big_endian};
 }
 
 std::string NpyHeader(const TensorType& type) {

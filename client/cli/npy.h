@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "compiler/base/tensor.h"
+#include "client/cli/stored_type.h"
 
 namespace bitlathe::cli {
 
-// The array in a file's bytes, which it shares and may byte-swap. Fortran order becomes strides.
-StatusOr<Tensor> ParseNpy(const Tensor& file);
+// The array in a file's bytes, which it shares. Fortran order becomes strides.
+StatusOr<StoredArray> ParseNpy(const Tensor& file);
 
 // What goes before the row-major elements.
 std::string NpyHeader(const TensorType& type);

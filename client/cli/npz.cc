@@ -82,7 +82,8 @@ struct Sink {
 
 }  // namespace
 
-StatusOr<Tensor> ReadNpz(const std::string& path, const std::string& name, bool or_only, BufferPool& pool) {
+StatusOr<StoredArray> ReadNpz(const std::string& path, const std::string& name, bool or_only,
+                              BufferPool& pool) {
   BITLATHE_ASSIGN(const Archive archive, Open(path));
   BITLATHE_ASSIGN(const zip_int64_t index, Locate(archive, name, or_only));
   zip_stat_t about;

@@ -4,13 +4,15 @@
 #include <span>
 #include <string>
 
+#include "client/cli/stored_type.h"
 #include "client/cpp/request.h"
 #include "compiler/base/buffer_pool.h"
 
 namespace bitlathe::cli {
 
 // The array called `name`. If `or_only` is set, an archive with one array gives it under any name.
-StatusOr<Tensor> ReadNpz(const std::string& path, const std::string& name, bool or_only, BufferPool& pool);
+StatusOr<StoredArray> ReadNpz(const std::string& path, const std::string& name, bool or_only,
+                              BufferPool& pool);
 
 // Uncompressed, and in order.
 Status WriteNpz(const std::string& path, std::span<const client::Output> outputs);

@@ -59,7 +59,7 @@ StatusOr<Invocation> ToInvocation(const client::Request& request, Engine& engine
   }
   invocation.arguments.reserve(request.inputs.size());
   for (const client::Input& input : request.inputs)
-    invocation.arguments.push_back({input.name, std::get<Tensor>(input.value)});
+    invocation.arguments.push_back({input.name, std::get<Tensor>(input.value), input.big_endian});
   for (const client::Destination& destination : request.destinations)
     invocation.destinations.push_back(std::get<Tensor>(destination));
   return invocation;
@@ -108,8 +108,10 @@ StatusOr<client::Input> Session::ReadInput(const std::string& argument, const Co
   if (client_ && IsResidentValue(text)) {
     BITLATHE_ASSIGN(input.value, FindResident(text, *client_));
   } else {
-    BITLATHE_ASSIGN(input.value,
+    BITLATHE_ASSIGN(const StoredArray array,
                     ReadValue(text, {input.name, line.seed, line.command == Command::kExplain}, pool_));
+    input.value = array.tensor;
+    input.big_endian = array.big_endian;
   }
   return input;
 }

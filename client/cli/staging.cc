@@ -4,12 +4,21 @@
 #include <cstdio>
 #include <utility>
 
+#include "compiler/base/footprint.h"
+#include "compiler/eval/strided.h"
+
 namespace bitlathe::cli {
 
 namespace {
 
 // Short, since a command that is killed drops nothing.
 constexpr client::Lifetime kLifetime = std::chrono::minutes(5);
+
+View Transposition(const Shape& shape) {
+  View view = View::Identity(shape);
+  std::ranges::reverse(view.axes);
+  return view;
+}
 
 }  // namespace
 
@@ -32,12 +41,14 @@ Status Staging::MoveInputs(client::Request& request) {
     const auto* tensor = std::get_if<Tensor>(&input.value);
     if (tensor != nullptr && transport_ == Transport::kShared) {
       BITLATHE_ASSIGN(const Tensor shared, AllocateShared(tensor->type()));
-      tensor->CopyTo(shared);
-      input.value = shared;
+      input.value = PackedInto(shared, *tensor);
     } else if (tensor != nullptr && transport_ == Transport::kResident) {
-      BITLATHE_ASSIGN(const client::Resident resident, session_.client()->Put(*tensor, kLifetime));
+      // A resident tensor is row-major, so one in Fortran order is stored as its transpose.
+      const bool is_fortran = !tensor->IsRowMajor();
+      const Tensor stored = is_fortran ? ViewOf(*tensor, Transposition(tensor->shape())) : *tensor;
+      BITLATHE_ASSIGN(const client::Resident resident, session_.client()->Put(stored, kLifetime));
       residents_.push_back(resident.id());
-      input.value = resident;
+      BITLATHE_ASSIGN(input.value, is_fortran ? resident.Viewed(Transposition(stored.shape())) : resident);
     }
   }
   return OkStatus();

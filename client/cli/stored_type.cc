@@ -28,9 +28,8 @@ std::string TypeString(DType dtype) {
   return (ByteSize(dtype) == 1 || dtype == DType::kBfloat16 ? "|" : "<") + KindAndSize(dtype);
 }
 
-void MakeLittleEndian(StoredType stored, const Tensor& tensor) {
-  if (!stored.big_endian) return;
-  const int size = ByteSize(stored.dtype);
+void SwapBytes(const Tensor& tensor) {
+  const int size = ByteSize(tensor.dtype());
   std::byte* const end = tensor.data() + tensor.type().byte_size();
   for (std::byte* element = tensor.data(); element != end; element += size)
     std::reverse(element, element + size);

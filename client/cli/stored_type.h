@@ -20,8 +20,13 @@ std::optional<StoredType> ParseStoredType(std::string_view text);
 // NumPy's notation for the little-endian type.
 std::string TypeString(DType dtype);
 
-// Turns elements that were read as they are stored into little-endian ones, in place. The tensor has
-// no gaps.
-void MakeLittleEndian(StoredType stored, const Tensor& tensor);
+// An array with the bytes that its file has.
+struct StoredArray {
+  Tensor tensor;
+  bool big_endian = false;
+};
+
+// Reverses the bytes of each element, in place. The tensor has no gaps.
+void SwapBytes(const Tensor& tensor);
 
 }  // namespace bitlathe::cli

@@ -41,7 +41,9 @@ bool HasGaps(const Tensor& tensor) {
 
 // A transposed, flipped or broadcast tensor goes as it lies. One with gaps is packed first.
 StatusOr<Tensor> WithoutGaps(Connection& connection, const Tensor& tensor) {
-  return HasGaps(tensor) ? Packed(connection, tensor) : tensor;
+  if (!HasGaps(tensor)) return tensor;
+  BITLATHE_ASSIGN(const Tensor memory, connection.pool.Allocate(tensor.type()));
+  return PackedInto(memory, tensor);
 }
 
 void SetLayoutInOwnBytes(const Tensor& tensor, v1::Input* message) {
@@ -61,6 +63,7 @@ Status MarshalInputs(Connection& connection, const Request& request, bool use_re
   for (const Input& input : request.inputs) {
     v1::Input* message = outgoing.parcel.message.add_inputs();
     message->set_name(input.name);
+    message->set_big_endian(input.big_endian);
     if (const auto* resident = std::get_if<Resident>(&input.value)) {
       ReferToResident(*resident, message);
       continue;
@@ -161,6 +164,7 @@ Status MarshalTypes(Connection& connection, const Request& request, InputMessage
   for (const Input& input : request.inputs) {
     v1::Input* message = inputs->Add();
     message->set_name(input.name);
+    message->set_big_endian(input.big_endian);
     if (const auto* resident = std::get_if<Resident>(&input.value)) {
       ReferToResident(*resident, message);
       continue;
@@ -171,7 +175,8 @@ Status MarshalTypes(Connection& connection, const Request& request, InputMessage
       BITLATHE_ASSIGN(const Tensor tensor, WithoutGaps(connection, given));
       PutInline(tensor, message, payloads);
     } else {
-      SetLayout(given.type(), HasGaps(given) ? Dims() : given.strides(), 0, message->mutable_layout());
+      SetLayout(given.type(), HasGaps(given) ? PackedStrides(given) : given.strides(), 0,
+                message->mutable_layout());
     }
   }
   return OkStatus();

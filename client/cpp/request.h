@@ -65,6 +65,7 @@ struct Input {
   // A Tensor may have any strides. For Prepare and Explain, its data may be null unless its value
   // decides a shape.
   std::variant<Tensor, Resident> value;
+  bool big_endian = false;  // The program gets an array of that byte order, such as ">u2".
 };
 
 // As a destination: a new resident tensor.

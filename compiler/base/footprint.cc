@@ -1,5 +1,8 @@
 #include "compiler/base/footprint.h"
 
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace bitlathe {
@@ -49,6 +52,25 @@ StatusOr<Tensor> ViewOfBytes(const Tensor& bytes, TensorType type, Dims strides,
                            ToString(type), ToString(strides), offset, bytes.type().byte_size());
   }
   return Tensor(std::move(type), std::move(strides), bytes.data() + offset, bytes.owner());
+}
+
+Dims PackedStrides(const Tensor& tensor) {
+  Dims strides = tensor.strides();
+  Dims innermost_first(strides.size());
+  std::iota(innermost_first.begin(), innermost_first.end(), 0);
+  std::ranges::sort(innermost_first, {},
+                    [&](int64_t axis) { return std::pair(std::abs(strides[axis]), -axis); });
+  int64_t next = ByteSize(tensor.dtype());
+  for (const int64_t axis : innermost_first) {
+    if (strides[axis] != 0) strides[axis] = std::exchange(next, next * tensor.shape()[axis]);
+  }
+  return strides;
+}
+
+Tensor PackedInto(const Tensor& memory, const Tensor& tensor) {
+  Tensor packed(tensor.type(), PackedStrides(tensor), memory.data(), memory.owner());
+  tensor.CopyTo(packed);
+  return packed;
 }
 
 Tensor BytesOf(const Tensor& tensor) {

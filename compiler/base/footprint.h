@@ -28,6 +28,13 @@ StatusOr<Dims> CheckedStrides(const TensorType& type, Dims strides);
 // offset may be a user's: a view that reaches outside `bytes` is refused.
 StatusOr<Tensor> ViewOfBytes(const Tensor& bytes, TensorType type, Dims strides, int64_t offset);
 
+// Strides with no gaps, under which the axes keep their order in memory and a broadcast stays one. The
+// order of a float sum depends on that.
+Dims PackedStrides(const Tensor& tensor);
+
+// A copy with those strides, in `memory`, which has the tensor's type.
+Tensor PackedInto(const Tensor& memory, const Tensor& tensor);
+
 // The footprint of `tensor`, as a flat uint8 tensor.
 Tensor BytesOf(const Tensor& tensor);
 

@@ -20,12 +20,13 @@ struct Argument {
   std::string name;
   // Its data is read only if it decides a shape. The data may be null, when only the type is known.
   Tensor value;
+  bool big_endian = false;  // The program gets an array of that byte order, such as ">u2".
 };
 
 struct Specialization {
   Graph graph;  // Its inputs are the arguments, in their order.
   // Positions of the small arguments whose values were read. The graph holds for any arguments with
-  // the same names, types and strides, and with the same values in these.
+  // the same names, types, strides and byte orders, and with the same values in these.
   std::vector<int> shape_deciding;
 };
 

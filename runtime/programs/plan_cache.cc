@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/base/checkpoint.h"
+#include "compiler/base/footprint.h"
 #include "compiler/base/stopwatch.h"
 #include "compiler/frontend/limits.h"
 #include "runtime/programs/destinations.h"
@@ -53,10 +54,11 @@ std::string Signature(const Invocation& invocation, std::span<const Alias> alias
   key += invocation.program->id;
   Append(key, invocation.simplifies ? 1 : 0);
   Append(key, std::ssize(invocation.arguments));
-  for (const auto& [name, value] : invocation.arguments) {
+  for (const auto& [name, value, big_endian] : invocation.arguments) {
     Append(key, std::ssize(name));
     key += name;
     Append(key, static_cast<int>(value.dtype()));
+    Append(key, big_endian ? 1 : 0);
     Append(key, value.type().rank());
     for (const int64_t extent : value.shape()) Append(key, extent);
     for (const int64_t stride : value.strides()) Append(key, stride);
@@ -83,9 +85,10 @@ std::optional<std::string> Values(const Invocation& invocation, std::span<const 
 
 // One that decides a shape is about to be copied, and its few elements may lie gigabytes apart.
 void PackSmallArguments(Invocation& invocation) {
-  for (auto& [name, value] : invocation.arguments) {
+  for (auto& [name, value, big_endian] : invocation.arguments) {
     const bool is_small = value.type().element_count() <= frontend::kMaxSmallInputElements;
-    if (is_small && value.data() != nullptr && !value.IsRowMajor()) value = value.RowMajor();
+    if (is_small && value.data() != nullptr && !value.IsRowMajor())
+      value = PackedInto(Tensor::Allocate(value.type()), value);
   }
 }
 
@@ -101,9 +104,7 @@ StatusOr<Specialization> SpecializeOnStableValues(Invocation& invocation) {
     }
     for (const int position : specialization.shape_deciding) {
       Tensor& value = invocation.arguments[position].value;
-      const Tensor copy = Tensor::Allocate(value.type());
-      value.CopyTo(copy);
-      value = copy;
+      value = PackedInto(Tensor::Allocate(value.type()), value);
       is_stable[position] = true;
     }
   }

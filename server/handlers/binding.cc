@@ -93,7 +93,7 @@ StatusOr<Invocation> Binding::BindInputs(std::shared_ptr<const RegisteredProgram
   for (const v1::Input& input : inputs) {
     StatusOr<Tensor> value = BindInput(input);
     if (!value.ok()) return wire::WithContext(value.status(), fmt::format("input '{}'", input.name()));
-    invocation.arguments.push_back({input.name(), *std::move(value)});
+    invocation.arguments.push_back({input.name(), *std::move(value), input.big_endian()});
     invocation.arguments_may_change |= input.has_region_id();
   }
   return invocation;

@@ -174,3 +174,25 @@ def test_random_data_follows_its_seed(read):
 def test_random_inputs_differ_from_each_other(bitlathe, program):
     equal = program("f(a, b): return (a == b).any()")
     assert bitlathe("run", equal, "-i", "a=uint64[9]", "b=uint64[9]").stdout.endswith("False\n")
+
+
+@pytest.mark.parametrize("transport", [None, "inline", "shared", "resident"])
+def test_a_program_gets_the_array_that_numpy_loads(bitlathe, program, server, tmp_path, transport):
+    results = "x.T.view(np.uint8), x.T.view('>u4') >> 23, np.array(x.dtype == '>f4'), x.sum(axis=0), x.sum()"
+    flags = ["--server", server, "--transport", transport] if transport else []
+    for order in "><":  # One after the other, since they must not share a plan.
+        x = np.asfortranarray(np.random.default_rng(0).standard_normal((200, 50)).astype(f"{order}f4"))
+        np.save(tmp_path / "x.npy", x)
+        arguments = ["-i", f"x={tmp_path}/x.npy", "-o", tmp_path / "out.npz", *flags]
+        bitlathe("run", program(f"f(x): return {results}"), *arguments)
+        with np.load(tmp_path / "out.npz") as outputs:
+            for got, expected in zip(outputs.values(), eval(results), strict=True):
+                assert_array_equal(got, expected, strict=True)
+
+
+def test_a_big_endian_literal_or_raw_file_keeps_its_bytes(bitlathe, program, tmp_path):
+    (tmp_path / "x.raw").write_bytes(bytes([1, 2]))
+    for value in (">u2:[0x0102]", f"{tmp_path}/x.raw:>u2[-1]"):
+        function = program("f(x): return np.append(x.view(np.uint8), x)")
+        bitlathe("run", function, "-i", f"x={value}", "-o", tmp_path / "out.npy")
+        assert np.load(tmp_path / "out.npy").tolist() == [1, 2, 0x0102]

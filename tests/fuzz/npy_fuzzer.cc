@@ -17,7 +17,7 @@ Tensor FileOf(std::string_view bytes) {
   return {{DType::kUint8, {std::ssize(bytes)}}, reinterpret_cast<std::byte*>(memory->data()), memory};
 }
 
-StatusOr<Tensor> ReadArchive(std::string_view bytes) {
+StatusOr<StoredArray> ReadArchive(std::string_view bytes) {
   static const int file = memfd_create("npz", 0);
   BITLATHE_CHECK(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == bytes.size());
   BufferPool pool(0);
@@ -25,10 +25,10 @@ StatusOr<Tensor> ReadArchive(std::string_view bytes) {
 }
 
 void Fuzz(std::string_view bytes) {
-  const StatusOr<Tensor> read = bytes.starts_with("PK") ? ReadArchive(bytes) : ParseNpy(FileOf(bytes));
+  const StatusOr<StoredArray> read = bytes.starts_with("PK") ? ReadArchive(bytes) : ParseNpy(FileOf(bytes));
   if (!read.ok()) return;
-  const Tensor dense = read->RowMajor();
-  const Tensor again = ParseNpy(FileOf(NpyHeader(dense.type()).append(AsText(dense)))).value();
+  const Tensor dense = read->tensor.RowMajor();
+  const Tensor again = ParseNpy(FileOf(NpyHeader(dense.type()).append(AsText(dense)))).value().tensor;
   BITLATHE_CHECK(again.type() == dense.type() && AsText(again) == AsText(dense));
 }
 

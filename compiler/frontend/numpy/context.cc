@@ -45,12 +45,14 @@ StatusOr<Values> Context::AddInputs(std::span<const Argument> arguments) {
   decides_shape_.assign(arguments.size(), false);
   std::set<std::string_view> names;
   Values inputs;
-  for (const auto& [name, value] : arguments) {
+  for (const auto& [name, value, big_endian] : arguments) {
     if (!names.insert(name).second) return InvalidArgument("the input '{}' is given twice", name);
     if (Status valid = CheckShape(value.shape()); !valid.ok()) {
       return InvalidArgument("input '{}': {}", name, std::string(valid.message()));
     }
-    Array* input = NewResult(*this, graph.AddInput(name, value.type()));
+    const NodeId stored = graph.AddInput(name, value.type());
+    const bool is_swapped = big_endian && ByteSize(value.dtype()) > 1;
+    Array* input = NewResult(*this, is_swapped ? graph.SwapBytes(stored) : stored, is_swapped);
     if (!value.IsRowMajor()) input->strides = value.strides();
     inputs.emplace_back(input);
     BITLATHE_TRY(Spend());
@@ -96,7 +98,7 @@ Status Context::Spend(int64_t steps) {
 void Context::Hold(int64_t bytes) { folded_bytes_ = SaturatingSum(folded_bytes_, bytes); }
 
 Status Context::AdmitInput(int index, Purpose purpose) {
-  const auto& [name, value] = arguments_[index];
+  const auto& [name, value, big_endian] = arguments_[index];
   if (purpose == Purpose::kCondition && !value.shape().empty()) {
     return InvalidArgument(
         "a condition must be known at compile time, but this one depends on the data of input '{}': choose "

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/frontend/cite.h"
+#include "compiler/frontend/numpy/array.h"
 #include "compiler/frontend/onnx/model.h"
 #include "compiler/frontend/onnx/operator.h"
 
@@ -36,15 +37,15 @@ class Lowering {
 
  private:
   Status BindInputs(std::span<const Argument> arguments) {
-    BITLATHE_TRY(context_.AddInputs(arguments).status());
+    BITLATHE_ASSIGN(const Values arrays, context_.AddInputs(arguments));
     std::map<std::string_view, const OnnxPort*> declared;
     for (const OnnxPort& input : model_.interface.inputs) declared[input.name] = &input;
     for (const OnnxPort& input : model_.optional_inputs) declared[input.name] = &input;
-    for (const Graph::Port& given : context_.graph.inputs()) {
+    for (const Value* array = arrays.data(); const Graph::Port& given : context_.graph.inputs()) {
       const auto found = declared.find(given.name);
       if (found == declared.end()) return InvalidArgument("the model has no input '{}'", given.name);
       BITLATHE_TRY(CheckArgument(*found->second, context_.graph.type(given.node)));
-      values_[found->first] = given.node;
+      values_[found->first] = array++->array()->node;
     }
     for (const OnnxPort& input : model_.interface.inputs) {
       if (!values_.contains(input.name))
