@@ -1,9 +1,9 @@
-"""Decodes a stack of RAW10 frames on a Dask cluster, each worker with a server of its own.
+"""Decodes a stack of RAW10 frames on a Dask cluster, each worker with an engine of its own.
 
     python examples/python/decode_on_dask.py [SCHEDULER]
 
-With no scheduler it starts a local cluster. Each worker needs `bitlathe-server` on its PATH, or
-BITLATHE_SERVER in its environment.
+With no scheduler it starts a local cluster. Each worker needs the bitlathe-engine package,
+`bitlathe-server` on its PATH, or BITLATHE_SERVER in its environment.
 """
 
 import sys
@@ -27,13 +27,13 @@ def decode(frames: da.Array) -> da.Array:
     """Each block holds whole rows."""
     chunks = (*frames.chunks[:-1], (frames.shape[-1] // 5 * 4,))
     # Without `meta`, Dask would call the function in this process to learn its type.
-    return frames.map_blocks(bitlathe.jit(raw10), chunks=chunks, meta=np.empty((0, 0, 0), np.uint16))
+    meta = np.empty((0, 0, 0), np.uint16)
+    return frames.map_blocks(bitlathe.jit(raw10, strict=True), chunks=chunks, meta=meta)
 
 
-def server_and_runs() -> tuple[str, int]:
-    client = bitlathe.default_client()
-    stats = client.stats()
-    return client.address, stats["jit_runs"] + stats["interpreter_runs"]
+def runs() -> int:
+    stats = bitlathe.default_client().stats()
+    return stats["jit_runs"] + stats["interpreter_runs"]
 
 
 def main() -> None:
@@ -43,8 +43,8 @@ def main() -> None:
         if not np.array_equal(pixels, raw10(packed)):
             sys.exit("the pixels differ from NumPy's")
         print(f"decoded {pixels.dtype}{list(pixels.shape)}, the same as NumPy")
-        for address, runs in cluster.run(server_and_runs).values():
-            print(f"{runs} blocks on {address}")
+        for worker, count in cluster.run(runs).items():
+            print(f"{count} blocks on {worker}")
 
 
 if __name__ == "__main__":

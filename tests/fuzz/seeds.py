@@ -1,10 +1,12 @@
 """What each fuzzer starts from: inputs made from the examples and the other tests, and a dictionary."""
 
 import ast
+import contextlib
 import io
 import itertools
 import keyword
 import re
+import types
 import warnings
 
 import numpy as np
@@ -53,22 +55,30 @@ def text_seeds():
 
 def graph_seeds():
     """The same programs, as the Python package traces them."""
-    from bitlathe._internal.arguments import Call
-    from bitlathe._internal.tracing.trace import Trace, trace
+    from bitlathe._internal.arrays.programs import Programs
+    from bitlathe._internal.dispatch import UNLIMITED
+    from bitlathe._internal.tracing import hooks
+    from bitlathe._internal.tracing.run import run
+    from bitlathe._internal.tracing.trace import Plan, Trace
 
+    graphs = []
+    collector = types.SimpleNamespace(prepare=lambda graph, outputs: graphs.append(graph))
     for source, inputs in programs():
-        scope, call = {}, Call((), {name: array.copy() for name, array in inputs.items()})
-        try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-                exec(source, scope)
-                function = [value for value in scope.values() if hasattr(value, "__code__")][-1]
-                traced = trace(function, call.pattern(), call.parameters, {})
-        except oracle.REFUSALS:
-            continue
-        if isinstance(traced, Trace):
-            for node in traced.program.graph.nodes:
-                node.ClearField("location")
-            yield traced.program.graph.SerializeToString()
+        scope, plan = {}, Plan(Programs(collector), 0, False, False, hooks.instrument)
+        trace = Trace(plan, UNLIMITED)
+        trace.on_segment = lambda segment: None
+        with (
+            contextlib.suppress(*oracle.REFUSALS),
+            np.errstate(all="ignore"),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            exec(source, scope)
+            function = [value for value in scope.values() if hasattr(value, "__code__")][-1]
+            run(trace, function, (), {name: array.copy() for name, array in inputs.items()})
+    for graph in graphs:
+        for node in graph.nodes:
+            node.ClearField("location")
+        yield graph.SerializeToString()
 
 
 def saved_and_traced_graphs():

@@ -10,8 +10,10 @@ import pytest
 
 import bitlathe as bl
 from tests.differential.tables import rows
-from tests.python.checks import assert_same, random_bytes
+from tests.python.checks import assert_same, random_bytes, runs_of
 from tests.python.test_tracing import function_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::bitlathe.PerformanceWarning")
 
 LARGE = 1 << 17
 
@@ -44,15 +46,17 @@ def filled(kind, size, seed=0):
 @pytest.mark.parametrize("size", [8, LARGE])
 @pytest.mark.parametrize("kind", KINDS)
 def test_one_trace_serves_all_contents(client, kind, size):
-    traces = []
-    high = client.jit(lambda buffer: traces.append(1) or np.frombuffer(buffer, np.uint8) >> 4)
-    buffer = filled(kind, size)
-    assert_same(high(buffer), random_bytes(size) >> 4)
-    if kind in WRITABLE:
-        np.frombuffer(buffer, np.uint8)[:] = random_bytes(size, seed=1)
-        assert_same(high(buffer), random_bytes(size, seed=1) >> 4)
-    assert_same(high(filled(kind, size, 2)), random_bytes(size, seed=2) >> 4)
-    assert len(traces) == 1
+    def function(buffer):
+        return np.frombuffer(buffer, np.uint8) >> 4
+
+    high, buffer = client.jit(function, strict=True), filled(kind, size)
+    with runs_of(function) as runs:
+        assert_same(high(buffer), random_bytes(size) >> 4)
+        if kind in WRITABLE:
+            np.frombuffer(buffer, np.uint8)[:] = random_bytes(size, seed=1)
+            assert_same(high(buffer), random_bytes(size, seed=1) >> 4)
+        assert_same(high(filled(kind, size, 2)), random_bytes(size, seed=2) >> 4)
+    assert len(runs) == 1 or isinstance(buffer, ctypes.Array)
 
 
 WITHOUT_READING = rows("""
@@ -66,7 +70,7 @@ WITHOUT_READING = rows("""
 @pytest.mark.parametrize("kind", ["bytes", "bytearray", "mmap", "array", "memoryview"])
 def test_large_buffers_are_sliced_and_converted(client, kind, row):
     function, buffer = function_of(row), filled(kind, LARGE)
-    assert_same(client.jit(function)(buffer), function(filled(kind, LARGE)))
+    assert_same(client.jit(function, engine="interpreter")(buffer), function(filled(kind, LARGE)))
     assert bytes(buffer) == bytes(filled(kind, LARGE))
 
 
@@ -76,7 +80,7 @@ def test_numpy_takes_a_buffer_for_an_array(client, kind):
         function_of("a = np.asarray(x); a + x, np.add(x, 1), TABLE[:1] * x"),
         filled(kind, LARGE),
     )
-    assert_same(client.jit(function)(buffer), function(buffer))
+    assert_same(client.jit(function, engine="interpreter")(buffer), function(buffer))
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,7 @@ def test_numpy_takes_a_buffer_for_an_array(client, kind):
 @pytest.mark.parametrize("kind", ["bytearray", "mmap", "array", "ctypes", "memoryview"])
 def test_every_call_writes_to_the_buffer(client, kind, row):
     function = function_of(row)
-    jitted, ours, numpys = client.jit(function), filled(kind, 8), filled(kind, 8)
+    jitted, ours, numpys = client.jit(function, engine="interpreter"), filled(kind, 8), filled(kind, 8)
     for _ in range(3):
         assert_same(jitted(ours), function(numpys))
         assert bytes(ours) == bytes(numpys)
@@ -105,15 +109,14 @@ READ_IN_PYTHON = rows("""
 
 
 @pytest.mark.parametrize("row", READ_IN_PYTHON)
-def test_python_may_read_only_a_small_buffer(client, row):
+def test_python_may_read_a_buffer(client, row):
     function = function_of(row)
-    jitted, changing = client.jit(function), bytearray(2)
+    jitted, changing = client.jit(function, engine="interpreter"), bytearray(2)
     for option in (b"u2", b"u4", b"u2"):
         changing[:] = option
         assert_same(jitted(option), function(option))
         assert_same(jitted(changing), function(changing))
-    with pytest.raises(bl.TraceError, match=r"row\.py:\d+: .*np\.frombuffer"):
-        jitted(bytes(LARGE))
+    assert_same(jitted(bytes(LARGE)), function(bytes(LARGE)))
 
 
 def test_bytes_as_an_option(client):
@@ -134,9 +137,9 @@ def test_a_memory_map_is_read_from_its_position_and_can_be_closed(client):
         assert [read(memory).tolist() for _ in range(2)] == [[2, 3], [4, 5]]
 
 
-def test_the_bytes_of_an_array_cannot_be_compared(client):
-    with pytest.raises(bl.TraceError, match=r"np\.frombuffer"):
-        client.jit(lambda x: x + (x.tobytes() == b"\0"))(np.zeros(1, np.uint8))
+def test_the_bytes_of_an_array_can_be_compared(client):
+    jitted = client.jit(lambda x: x + (x.tobytes() == b"\0"))
+    assert_same([jitted(np.uint8([0])), jitted(np.uint8([5]))], [np.uint8([1]), np.uint8([5])])
 
 
 def test_a_buffer_can_be_made_resident(client):
@@ -149,8 +152,8 @@ def test_a_map_can_be_closed_after_a_call_or_a_refusal(client):
     try:
         with mapped(b"abcd") as memory:
             assert client.jit(lambda data: data[:2])(memory) == b"ab"
-        with pytest.raises(bl.TraceError, match="cannot read these bytes"), mapped(bytes(LARGE)) as memory:
-            client.jit(lambda data: data[0])(memory)
+        with pytest.raises(bl.TraceError, match="branch"), mapped(bytes(LARGE)) as memory:
+            client.jit(lambda data: not np.frombuffer(data, "u1").any(), strict=True)(memory)
     finally:
         gc.enable()
 

@@ -1,47 +1,66 @@
 """The tables, conformance cases and random programs of tests/differential, traced instead of parsed."""
 
+import re
 import warnings
 
 import numpy as np
 import pytest
 
+import bitlathe
 from bench.jobs import as_list
 from tests.differential import compare, oracle, test_arrays, test_conformance, test_elementwise, test_idioms
-from tests.differential.driver import INTERPRETED, Answer
 from tests.differential.generator import generate
 from tests.differential.tables import Checker
 
-
-class TracingDriver:
-    """Answers as tests.differential.driver.Driver does. Other suites compare the engines, so one will do."""
-
-    def __init__(self, client):
-        self.client = client
-
-    def wrap(self, function):
-        return self.client.jit(function, engine="interpreter")
-
-    def answers(self, source, inputs, runs):
-        scope = {}
-        exec(source, scope)
-        function = [value for value in scope.values() if hasattr(value, "__code__")][-1]
-        arrays = {name: array.copy() for name, array in inputs.items()}
-        try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-                result = self.wrap(function)(**arrays)
-        except oracle.REFUSALS as error:
-            return [Answer("refused", f"{type(error).__name__}: {error}")]
-        return [Answer("ok", outputs=tuple(map(oracle.as_output, as_list(result))))]
+# What program text compiles, and the tracer leaves to NumPy because NumPy's answer may be another.
+LEFT_TO_NUMPY = re.compile(
+    "ml_dtypes|order of the writes|order of its own|depend on the machine|object is not"
+)
 
 
-class PlainDriver(TracingDriver):
-    def wrap(self, function):
-        return function
+def outcome(source, inputs, wrap):
+    """The outputs, or the type of the error."""
+    scope = {}
+    exec(source, scope)
+    function = [value for value in scope.values() if hasattr(value, "__code__")][-1]
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            result = wrap(function)(
+                **{name: np.asarray(oracle.as_argument(array)) for name, array in inputs.items()}
+            )
+    except bitlathe.TraceError:
+        raise
+    except oracle.REFUSALS as error:
+        return type(error)
+    return tuple(map(oracle.as_output, as_list(result)))
+
+
+def fault(client, source, inputs, any_nan=True):
+    wanted = outcome(source, inputs, lambda function: function)
+    try:
+        got = outcome(source, inputs, client.jit(engine="interpreter", strict=True))
+    except bitlathe.TraceError as error:
+        if type(wanted) is tuple and not LEFT_TO_NUMPY.search(str(error)):
+            return f"{error}\n{compare.describe(source, inputs)}"
+        got = outcome(source, inputs, client.jit(engine="interpreter"))
+    if type(got) is not tuple or type(wanted) is not tuple:
+        found = None if got is wanted else (got, wanted)
+    elif found := compare.difference(got, wanted, any_nan):
+        # Where NumPy's bits vary between machines, the oracle has those that Bitlathe gives on all.
+        found = compare.difference(got, oracle.evaluate(source, inputs).outputs or wanted, any_nan)
+    return found and f"{found}\n{compare.describe(source, inputs)}"
+
+
+class TracingChecker(Checker):
+    def check(self, body, inputs, runs, any_nan=True):
+        source = compare.program(body.replace("; ", "\n"), inputs)
+        self.accepted += oracle.evaluate(source, inputs).outputs is not None
+        self.faults += filter(None, [fault(self.driver, source, inputs, any_nan)])
 
 
 @pytest.fixture
-def checker(client):
-    return Checker(TracingDriver(client))
+def checker(embedded_client):
+    return TracingChecker(embedded_client)
 
 
 def _tests_of(module):
@@ -56,27 +75,25 @@ TestIdioms = type("TestIdioms", (), _tests_of(test_idioms))
 TestElementwise = pytest.mark.long(type("TestElementwise", (), _tests_of(test_elementwise)))
 
 
-def conformance_faults(driver, cases):
-    for case in cases:
-        inputs, verdict = test_conformance.inputs_of(case), oracle.Verdict(test_conformance.outputs_of(case))
-        if fault := compare.find_fault(driver, case["source"], inputs, INTERPRETED, verdict):
-            yield f"{case['name']}: {fault}\n{case['source']}"
-
-
-def test_conformance_cases(client):
-    assert not list(conformance_faults(TracingDriver(client), test_conformance.CASES))
+def test_conformance_cases(embedded_client):
+    found = (
+        fault(embedded_client, it["source"], test_conformance.inputs_of(it)) for it in test_conformance.CASES
+    )
+    assert not list(filter(None, found))
 
 
 def test_conformance_cases_of_bl_operations_on_plain_arrays():
     cases = [case for case in test_conformance.CASES if "bl." in case["source"]]
     assert len(cases) > 300
-    assert not list(conformance_faults(PlainDriver(None), cases))
+    for case in cases:
+        got = outcome(case["source"], test_conformance.inputs_of(case), lambda function: function)
+        wanted = test_conformance.outputs_of(case)
+        assert type(got) is not tuple if wanted is None else not compare.difference(got, wanted, True), case[
+            "name"
+        ]
 
 
 @pytest.mark.parametrize("seeds", [range(200), pytest.param(range(200, 5000), marks=pytest.mark.long)])
 def test_random_programs(client, seeds):
-    driver, faults = TracingDriver(client), []
-    for case in map(generate, seeds):
-        if fault := compare.find_fault(driver, case.source, case.inputs, INTERPRETED):
-            faults.append(f"{fault}\n{case}")
+    faults = list(filter(None, (fault(client, case.source, case.inputs) for case in map(generate, seeds))))
     assert not faults, f"{len(faults)} faults:\n" + "\n".join(sorted(faults, key=len)[:5])

@@ -1,10 +1,13 @@
 """The package shows what its page documents, and nothing else."""
 
+import ast
 import builtins
+import graphlib
 import pickle
 import pkgutil
 import re
 import subprocess
+from pathlib import Path
 
 import cloudpickle
 import numpy as np
@@ -23,7 +26,7 @@ def test_the_package_shows_only_what_is_documented():
     page, operations = ((ROOT / "docs" / name).read_text() for name in ("python.md", "operations.md"))
     documented = {
         *re.findall(r"`bitlathe\.([A-Za-z]\w*)", page),
-        *re.findall(r"^\| `(\w+Error)` \|", page, re.MULTILINE),
+        *re.findall(r"^\| `(\w+(?:Error|Warning))` \|", page, re.MULTILINE),
         *re.findall(r"`bl\.(\w+)", operations),
     }
     assert public(bitlathe) == documented
@@ -53,7 +56,8 @@ def test_names_report_the_package_as_their_module():
 
 
 @pytest.mark.parametrize("pickler", [pickle, cloudpickle])
-def test_pickles_name_no_private_module(client, pickler):
+def test_pickles_name_no_private_module(server_client, pickler):
+    client = server_client
     jitted = client.jit(bitlathe.count_ones)
     things = [bitlathe.BusyError("no room"), bitlathe.jit, bitlathe.default_client(), client, client.put([7])]
     data = pickler.dumps([*things, jitted])
@@ -79,3 +83,23 @@ def test_the_version_is_the_servers():
         bitlathe.__version__
         in subprocess.check_output([built("bin/bitlathe-server"), "--version"], text=True).split()
     )
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    """Those that are imported inside a function, or only for the type checker, count too."""
+    root = Path(bitlathe.__file__).parent
+    files = {
+        ".".join(file.relative_to(root.parent).with_suffix("").parts): file for file in root.rglob("*.py")
+    }
+    imports = {
+        name: {
+            candidate
+            for node in ast.walk(ast.parse(file.read_text()))
+            if isinstance(node, ast.ImportFrom)
+            for candidate in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+            if candidate in files
+        }
+        for name, file in files.items()
+    }
+    assert sum(map(len, imports.values())) > len(files)
+    graphlib.TopologicalSorter(imports).prepare()

@@ -14,8 +14,9 @@ from tests.server.harness import wait_until
 
 PRELUDE = """
 import os, signal, numpy as np, bitlathe
-double = bitlathe.jit(lambda x: x * 2)
+double = bitlathe.jit(lambda x: x * 2, engine="auto")
 x = np.arange(9999)
+double(x)
 held = double(x)
 assert (held == x * 2).all()
 print(bitlathe.default_client().address, flush=True)
@@ -128,7 +129,6 @@ def test_the_dask_example(environment):
     blocks = {address: int(count) for count, address in re.findall(r"(\d+) blocks on (\S+)", report)}
     assert len(blocks) == 2
     assert sum(blocks.values()) >= 16
-    wait_until(lambda: not any(map(servers_at, blocks)))
 
 
 @pytest.mark.long

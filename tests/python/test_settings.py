@@ -3,7 +3,7 @@
 import pytest
 
 import bitlathe as bl
-from bitlathe._internal import failures
+from bitlathe._internal.engines import failures
 from bitlathe._internal.settings import Settings
 
 

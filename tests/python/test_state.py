@@ -1,13 +1,16 @@
-"""A call sees its arguments as they are now, however they were changed."""
+"""A call sees everything as it is now. Its Python is skipped only if nothing that it read has changed."""
 
 import collections
 import copy
 import ctypes
 import dataclasses
+import enum
 import functools
+import gc
 import io
 import logging
 import operator
+import os
 import pathlib
 import struct
 import threading
@@ -18,10 +21,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-import bitlathe as bl
-from tests.python.checks import assert_same, random_bytes
+from tests.python import other_module
+from tests.python.checks import assert_same, random_bytes, runs_of
 
 X = random_bytes(9)
+SHIFT, SIZES, LEVELS, WIDE = 2, {"low": (1, 2.5)}, np.arange(16, dtype=np.int8), np.arange(9000)
+
+
+@pytest.fixture
+def jit(client):
+    """With an engine named, the plain function is never run in its place."""
+    return client.jit(engine="interpreter")
 
 
 class Plain:
@@ -68,26 +78,59 @@ class Structure(ctypes.Structure):
     _fields_ = (("b", ctypes.c_int),)
 
 
-def counted(client, function):
-    traces = []
-    return client.jit(lambda *args: traces.append(1) or function(*args)), traces
+class Gain(float):
+    pass
 
 
-HOLDERS = {
-    **{kind.__name__: kind for kind in (Plain, Slotted, Forwarding, Listed, Record, Structure)},
+class Mode(enum.IntEnum):
+    LOW, HIGH = 1, 3
+
+
+def reads_globals(x):
+    codes = other_module.two_bit_codes(x >> SHIFT)
+    return LEVELS[codes] * SIZES["low"][1] + WIDE[x][:, None] + Mode.HIGH.value
+
+
+def test_a_function_of_numbers_helpers_and_tables_is_replayed(jit, monkeypatch):
+    jitted = jit(reads_globals)
+    jitted(X)
+    WIDE[:9] += 1  # A large array is an input, so its contents need no new trace.
+    with runs_of(reads_globals) as runs:
+        replayed = jitted(~X)
+    assert not runs
+    assert_same(replayed, reads_globals(~X))
+    for change in [
+        lambda: monkeypatch.setitem(globals(), "SHIFT", 3),
+        lambda: monkeypatch.setitem(SIZES, "low", (1, -0.0)),
+        lambda: monkeypatch.setitem(SIZES, "low", (1, 0.0)),
+        lambda: monkeypatch.setitem(SIZES, "low", (1, 2)),
+        lambda: LEVELS.fill(3),
+        lambda: monkeypatch.setattr(other_module, "two_bit_codes", lambda x: x[:, None] & 1),
+    ]:
+        change()
+        assert_same(jitted(X), reads_globals(X))
+
+
+GUARDED = {
+    **{kind.__name__: kind for kind in (Plain, Slotted, Record, Forwarding)},
     "namespace": types.SimpleNamespace,
     "class": lambda: type("Options", (), {}),
     "module": lambda: types.ModuleType("options"),
     "function": lambda: lambda: None,
 }
+HOLDERS = {**GUARDED, **{kind.__name__: kind for kind in (Listed, Structure)}}
 
 
 @pytest.mark.parametrize("holder", HOLDERS)
-def test_an_attribute_that_changes(client, holder):
-    (shift, traces), c = counted(client, lambda x, c: x >> c.b), HOLDERS[holder]()
-    for c.b in (1, 3, 3, 1):
-        assert_same(shift(X, c), X >> c.b)
-    assert len(traces) == 2
+def test_an_attribute_that_changes(jit, holder):
+    def shift(x, c):
+        return x >> c.b
+
+    jitted, c = jit(shift), HOLDERS[holder]()
+    with runs_of(shift) as runs:
+        for c.b in (1, 3, 3, 1):
+            assert_same(jitted(X, c), X >> c.b)
+    assert len(runs) == 2 or holder not in GUARDED
 
 
 READS = {
@@ -105,24 +148,22 @@ READS = {
 
 
 @pytest.mark.parametrize("way", READS)
-def test_ways_of_reading(client, way):
+def test_ways_of_reading(jit, way):
     c, ring = Plain(), []
     ring += [ring, c]
     c.ring, c.frozen, c.method = ring, Frozen(collections.OrderedDict(owner=c)), c.shift
     c.partial, c.path = functools.partial(c.shift, 64), pathlib.Path("a")
     c.log, c.lock = logging.getLogger("decoder"), threading.Lock()
-    add, traces = counted(client, lambda x, c: x + READS[way](c))
+    add = jit(lambda x, c: x + READS[way](c))
     for c.b in (1, 3, 1, 3):
         assert_same(add(X, c), X + READS[way](c))
-    assert len(traces) == 2
-    assert "__getattribute__" not in vars(Plain)
 
 
-def test_methods(client):
+def test_methods(jit):
     class Decoder:
         shift = 0
 
-        @client.jit
+        @jit
         def decode(self, x):
             return self.table[x >> self.shift]
 
@@ -137,9 +178,9 @@ def test_methods(client):
     assert_same(decoder.decode(X), decoder.table[X >> 3])
 
 
-def test_a_jitted_bound_method_or_callable_object(client):
+def test_a_jitted_bound_method_or_callable_object(jit):
     c = Plain()
-    for jitted in map(client.jit, (c.shift, c, functools.partial(c.shift))):
+    for jitted in map(jit, (c.shift, c, functools.partial(c.shift))):
         for c.b in (1, 3):
             assert_same(jitted(X), X >> c.b)
 
@@ -153,7 +194,7 @@ THROUGH_THE_CLASS = {
 
 
 @pytest.mark.parametrize("way", THROUGH_THE_CLASS)
-def test_a_class_attribute_that_changes(client, way):
+def test_a_class_attribute_that_changes(jit, way):
     class Base:
         @classmethod
         def shared(cls):
@@ -163,13 +204,17 @@ def test_a_class_attribute_that_changes(client, way):
         def inherited(self):
             return super().b
 
-    (shift, traces), c = counted(client, lambda x, c: x >> THROUGH_THE_CLASS[way](c)), Derived()
-    for Base.b in (1, 3, 1):
-        assert_same(shift(X, c), X >> Base.b)
-    assert len(traces) == 2
+    def shift(x, c):
+        return x >> THROUGH_THE_CLASS[way](c)
+
+    jitted, c = jit(shift), Derived()
+    with runs_of(shift) as runs:
+        for Base.b in (1, 3, 1):
+            assert_same(jitted(X, c), X >> Base.b)
+    assert len(runs) == 2
 
 
-def test_a_descriptor_that_keeps_the_values(client):
+def test_a_descriptor_that_keeps_the_values(jit):
     class Field:
         def __init__(self):
             self.values = weakref.WeakKeyDictionary()
@@ -180,142 +225,175 @@ def test_a_descriptor_that_keeps_the_values(client):
         def __set__(self, instance, value):
             self.values[instance] = value
 
-    shift, c = client.jit(Plain.shift), type("Options", (), {"b": Field()})()
+    shift, c = jit(Plain.shift), type("Options", (), {"b": Field()})()
     for c.b in (1, 3):
         assert_same(shift(c, X), X >> c.b)
 
 
-def test_classes_and_callables_within_a_class(client):
-    class Options:
-        shift = Plain(b=0)
+def test_a_bases_own_getattribute_is_kept(jit):
+    class Doubling:
+        def __getattribute__(self, name):
+            value = object.__getattribute__(self, name)
+            return 2 * value if name == "b" else value
 
-        class Audio:
-            b = 0
+    class Both(Plain, Doubling):
+        pass
 
-    decode = client.jit(lambda x, options: options.shift(x) + options.Audio.b)
-    for Options.shift.b, Options.Audio.b in [(1, 1), (2, 1), (2, 2)]:
-        assert_same(decode(X, Options), (X >> Options.shift.b) + Options.Audio.b)
-
-
-def test_a_struct_can_read_a_header(client):
-    class Decoder:
-        header = struct.Struct("<H")
-
-    decode, traces = counted(client, lambda data, c: np.frombuffer(data, "u1") + c.header.unpack(data[:2])[0])
-    decoder = Decoder()
-    for _ in range(2):
-        assert_same(decode(b"\2\0\5", decoder), np.uint8([4, 2, 7]))
-    assert len(traces) == 2  # One to learn that the bytes are needed.
+    assert_same(jit(Plain.shift)(Both(b=1), X), X >> 2)
 
 
-def test_attributes_that_are_not_read_do_not_count(client):
-    c = Plain(b=1, frames=np.zeros(99), file=io.BytesIO(), kernel=client.jit(lambda x: x + 1))
-    shift, traces = counted(client, lambda x, c: c.kernel(c.shift(x)))
-    for c.calls in range(3):
-        c.frames += 1
-        assert_same(shift(X, c), (X >> 1) + 1)
-    assert len(traces) == 1
+def test_a_struct_can_read_a_header(jit):
+    header = struct.Struct("<H")
+
+    def decode(data):
+        return np.frombuffer(data, "u1") + header.unpack(data[:2])[0]
+
+    jitted = jit(decode)
+    with runs_of(decode) as runs:
+        got = [jitted(data) for data in (b"\2\0\5", b"\2\0\6", b"\3\0\6")]
+    assert_same(got, [np.uint8([4, 2, 7]), np.uint8([4, 2, 8]), np.uint8([6, 3, 9])])
+    assert len(runs) == 2
 
 
-def test_equal_objects_share_a_trace_only_if_they_trace_alike(client):
-    scale, traces = counted(client, lambda x, c: x * c.b)
-    for b in (1, 1, 1.0, True, 0.0, -0.0):
+def test_attributes_that_are_not_read_do_not_count(jit):
+    def shift(x, c):
+        return c.kernel(c.shift(x))
+
+    jitted, c = jit(shift), Plain(b=1, frames=np.zeros(99), file=io.BytesIO(), kernel=jit(lambda x: x + 1))
+    with runs_of(shift) as runs:
+        for c.calls in range(3):
+            c.frames += 1
+            assert_same(jitted(X, c), (X >> 1) + 1)
+    assert len(runs) == 1
+
+
+def test_equal_numbers_of_other_types_are_told_apart(jit):
+    scale = jit(lambda x, c: x * c.b)
+    for b in (
+        1,
+        1,
+        1.0,
+        True,
+        0.0,
+        -0.0,
+        np.uint8(2),
+        np.uint8(3),
+        np.int16(3),
+        [2],
+        Mode.LOW,
+        Gain(2),
+        Gain(3),
+    ):
         assert_same(scale(X, Frozen(b)), X * b)
-    assert len(traces) == 5
 
 
-def test_objects_that_differ_only_in_identity(client):
+def test_objects_that_differ_only_in_identity(jit):
     shifts = {Plain(): 1, Plain(): 2}
-    shift = client.jit(lambda x, c: x >> shifts[c])
+    shift = jit(lambda x, c: x >> shifts[c])
     for c, by in shifts.items():
         assert_same(shift(X, c), X >> by)
 
 
-def advance(x, c):
-    c.b += 1
-    return x >> c.b
+def test_an_argument_that_is_one_of_the_functions_own_constants(jit):
+    def add(data):
+        return np.frombuffer(data, "u1") + np.frombuffer(b"ab", "u1")
+
+    jitted = jit(add)
+    for data in (next(it for it in add.__code__.co_consts if it == b"ab"), b"cd"):
+        assert_same(jitted(data), add(data))
 
 
-def test_a_function_that_changes_what_it_reads_runs_every_time(client):
-    jitted, c = client.jit(advance), Plain()
-    for _ in range(2):
-        c.b = 0
-        assert_same([jitted(X, c), jitted(X, c)], [X >> 1, X >> 2])
+def test_a_replay_keeps_no_argument_alive(jit):
+    c, x, jitted = Plain(b=1), X.copy(), jit(lambda x, c: np.copyto(x[1:], c.shift(x)[1:]))
+    jitted(x, c)
+    references = weakref.ref(c), weakref.ref(x)
+    gc.disable()
+    try:
+        del c, x
+        assert [reference() for reference in references] == [None, None]
+    finally:
+        gc.enable()
 
 
-def test_state_that_is_out_of_sight(client):
-    read, file = client.jit(lambda x, file: x >> file.read(1)[0]), io.BytesIO(b"\1\2")
+def test_side_effects_happen_at_every_call(jit, capsys):
+    def advance(x, c, log):
+        c.b += 1
+        log["seen"].append(x.max())
+        print(f"{x[0]:03}")
+        return x >> c.b
+
+    jitted, c, log = jit(advance), Plain(b=0), {"seen": []}
+    assert_same([jitted(X, c, log), jitted(X, c, log)], [X >> 1, X >> 2])
+    assert [(type(it), it) for it in log["seen"]] == [(np.uint8, X.max())] * 2
+    assert capsys.readouterr().out == f"{X[0]:03}\n" * 2
+
+
+def test_files_the_environment_and_random_state_are_read_again(jit, tmp_path, monkeypatch):
+    read, file = jit(lambda x, file: x >> file.read(1)[0]), io.BytesIO(b"\1\2")
     assert_same([read(X, file), read(X, file)], [X >> 1, X >> 2])
-    noise = client.jit(lambda x, rng: x + rng.integers(0, 99, 9))
-    ours, numpys = np.random.default_rng(0), np.random.default_rng(0)
-    for _ in range(2):
-        assert_same(noise(X, ours), X + numpys.integers(0, 99, 9))
-
-
-def test_a_module_that_is_a_generator(client):
-    noise = client.jit(lambda x, rng: x + rng.randint(0, 2**62, 9))
-    assert not np.array_equal(noise(X, np.random), noise(X, np.random))
+    load, path = jit(lambda: np.fromfile(str(path), np.uint8) >> int(os.environ["BY"])), tmp_path / "x"
+    for by in (1, 2):
+        monkeypatch.setenv("BY", str(by))
+        (X + by).tofile(path)
+        assert_same(load(), (X + by) >> by)
+    noise = jit(lambda x: x + np.random.randint(0, 2**62, 9))  # noqa: NPY002
+    assert not np.array_equal(noise(X), noise(X))
 
 
 @pytest.mark.parametrize("add", [operator.add, operator.iadd])
-def test_an_accumulator_is_refused_rather_than_stale(client, add):
+def test_an_accumulator(jit, add):
     def accumulate(x, c):
-        c.total = add(c.total.copy(), x)
+        c.total = add(c.total, x)
         return c.total
 
-    jitted, c = client.jit(accumulate), Plain(total=np.zeros_like(X))
-    assert_same(jitted(X, c), X)
-    with pytest.raises(bl.TraceError, match="store it outside"):
-        jitted(X, c)
+    jitted, c = jit(accumulate), Plain(total=np.zeros_like(X))
+    for count in (1, 2, 3):
+        assert jitted(X, c) is c.total
+        assert_same(c.total, X * count)
 
 
 CHANGES = {
     "count": lambda s: operator.setitem(s, "n", s["n"] + 1),
-    "store": lambda s: s.update(last=s["planes"][0]),
+    "store": lambda s: s.setdefault("last", s["planes"][0] + 1),
     "pop": lambda s: s["planes"].pop(),
     "reorder": lambda s: s["planes"].reverse(),
+    "extend": lambda s: s["planes"].extend(plane >> 1 for plane in s["planes"][:2]),
+    "in place": lambda s: operator.irshift(s["planes"][0], 1),
 }
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_change_to_a_given_list_or_dict_is_refused(client, change):
-    with pytest.raises(bl.TraceError, match=r"test_state.py:\d+: the function changes a list or a dict"):
-        client.jit(CHANGES[change])({"n": 0, "planes": [X, X + 1]})
+def test_a_given_list_or_dict_is_changed(jit, change):
+    jitted = jit(CHANGES[change])
+    ours, plain = ({"n": 0, "planes": [X.copy(), X + 1]} for _ in range(2))
+    for _ in range(2):
+        assert repr(jitted(ours)) == repr(CHANGES[change](plain))
+        assert repr(ours) == repr(plain)
 
 
-def test_an_array_in_a_dict_may_be_changed_in_place(client):
-    def halve(planes):
-        planes["y"] >>= 1
-        planes["y"][1:] += 1
+def test_another_thread_never_sees_an_array_before_it_is_filled(jit):
+    shelf, seen = {}, []
 
-    ours, numpys = {"y": X.copy()}, {"y": X.copy()}
-    client.jit(halve)(ours)
-    halve(numpys)
-    assert_same(ours["y"], numpys["y"])
+    def store(x, done):
+        shelf["x"] = x + 1
+        while not done:
+            pass
 
+    def watch(done):
+        while "x" not in shelf:
+            pass
+        seen.append(shelf["x"].copy())
+        done.append(True)
 
-def test_another_threads_use_of_the_object_does_not_count(client):
-    def count():
-        c.calls += 1
-
-    def shift(x, c, n):
-        with ThreadPoolExecutor() as pool:
-            pool.submit(count).result()
-        return c.shift(x)[:n]
-
-    jitted, c = client.jit(shift), Plain(b=1, calls=0)
-    for _ in range(3):
-        assert_same(jitted(X, c, np.int64(2)), X[:2] >> 1)
-    assert c.calls == 2  # One trace to learn that `n` is needed, and one with it.
+    done = []
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(watch, done)
+        jit(store)(X, done)
+    assert_same(seen, [X + 1])
 
 
-def test_a_change_is_not_made_twice_to_learn_an_inputs_value(client):
-    with pytest.raises(bl.TraceError, match="changed an argument's state"):
-        client.jit(lambda x, c, n: advance(x, c)[:n])(X, Plain(b=0), np.int64(2))
-
-
-def test_threads_trace_with_objects_of_one_class(client):
-    shift = client.jit(Plain.shift)
+def test_threads_trace_with_objects_of_one_class(jit):
+    shift = jit(Plain.shift)
 
     def work(start):
         c = Plain()
@@ -324,4 +402,3 @@ def test_threads_trace_with_objects_of_one_class(client):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(8)))
-    assert "__getattribute__" not in vars(Plain)

@@ -1,4 +1,4 @@
-"""Functions as people write them give NumPy's result, or an error at their own line."""
+"""Functions as people write them compile whole, and give NumPy's result."""
 
 import collections
 import dataclasses
@@ -13,7 +13,7 @@ from bench import jobs
 from tests.differential.compare import program
 from tests.differential.tables import rows
 from tests.python import other_module
-from tests.python.checks import assert_as_numpy, assert_same, random_bytes
+from tests.python.checks import assert_as_numpy, assert_same, quietly, random_bytes, runs_of
 
 TABLE = np.arange(256, dtype=np.int16)[::-1] * 3
 TABLES = {"squares": np.arange(256) ** 2}
@@ -29,26 +29,33 @@ def function_of(row):
 @pytest.mark.parametrize("name", jobs.WORKLOADS + jobs.FORMATS)
 def test_examples(client, name):
     arrays = jobs.inputs(name, "tiny")
-    assert_same(client.jit(jobs.load(jobs.path(name)), engine="jit")(**arrays), jobs.expected(name, arrays))
+    assert_same(
+        client.jit(jobs.load(jobs.path(name)), engine="jit", strict=True)(**arrays),
+        jobs.expected(name, arrays),
+    )
 
 
 TABLES_AND_HELPERS = rows("""
     TABLE[x], TABLE.take(x), np.take(TABLE, x), TABLES["squares"][x], TABLE.reshape(64, 4)[x >> 2, ::-1]
-    TABLE[x[0, 0]], TABLE.reshape(64, 4)[x[0, 0] >> 2], TABLE.reshape(16, 16)[x >> 4, x & 15]
+    TABLE[x[0, 0]], TABLE.reshape(16, 16)[x >> 4, x & 15]
     other.DOSAGES[other.two_bit_codes(x)], other.gamma_table()[x], other.Doubled.decode(x)
     other.Frame(x.shape)(x, shift=3), functools.partial(other.Frame(x.shape), shift=1)(*[x], **{})
-    list(map(other.two_bit_codes, x)) + [functools.reduce(lambda a, b: TABLE[a & 255] ^ b, x)]
+    [other.two_bit_codes(row) for row in x] + [functools.reduce(lambda a, b: TABLE[a & 255] ^ b, x)]
     import numpy as late; from numpy import zeros; o = zeros(12) + late.ones(12); o[1:] = x[0, 1:]; o
     np.sort(np.sin(np.arange(256.0)))[x], np.frombuffer(bytes(range(256)), np.uint8)[::-1][x]
     bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1); bits[x], bits.sum(1)[x]
     x[:, [3, 0]], x[np.array([True, False] * 3)], x[[0, 1], [2, 3]], x[:, TABLE[-3:]], x[[]]
-    assert isinstance(x, np.ndarray) and type(x) is np.ndarray and np.isscalar(x[0, 0]); x + len(locals())
+    assert isinstance(x, np.ndarray) and type(x) is np.ndarray and np.isscalar(x[0, 0]); x + 1
     np.uint32(x) << 20, np.float16(x[0, 0]), np.asarray(x, dtype=">i4") - 1, np.array([x[0, 0], x[1, 1]])
     np.frombuffer(x.tobytes()[2:], ">u2"), np.frombuffer(x, "<i4", 3, 1), sum(x), [*x][2]
     np.diff(x), np.rot90(x), np.append(x, 1), np.pad(x, 1, constant_values=((1, 2), (3, 4))), np.ptp(x)
     np.zeros((200, 50)) + x[0, 0], np.arange(9000).reshape(-1, 3) + x[0, :3]
     np.full((2, 12), x[0], order="F"), int.from_bytes(np.array([1, 2], np.uint16), "little") + np.int32(x)
     np.arange(3), np.uint8(7), 5, x
+    x.view(np.int8, np.ndarray) + np.size(x, 0), x.astype(np.result_type(x, np.float16)), [*reversed([x, ~x])]
+    np.unpackbits(x, 1).reshape(-1, 12) @ (1 << np.arange(12)), np.delete(x, slice(2, None, 3), 1), x.var(0)
+    bl.unpack_bits(x, 12), bl.unpack_bits(x, 3, "little", True)
+    bl.pack_bits(x, 5), bl.pack_bits(x, 9, "little")
 """)
 
 BUFFERS = rows("""
@@ -62,10 +69,10 @@ BUFFERS = rows("""
     o = np.zeros(x.shape); [np.copyto(row, x[i]) for i, row in enumerate(o)]; o
     o = np.zeros(144, np.int32); np.concatenate([x.ravel(), x.ravel()], out=o); o
     o = x.astype(np.int16); o[o > 127] = -1; o[:, [4, 1]] = x[:, :2]; o[x[:, 0] > 99, 2:] = 5; o
+    o = x.copy(); o[..., [3, -1, 3]] = x[0, :3]; o[[1, 0], ::2] = 7; x[[2, 4]] = o[:2]; o
+    o = x[0].copy(); o[:] = o[::-1]; np.uint8(TABLE).take(o, out=o); np.copyto(o, 7, where=o > 99); o
     o = x.copy(); np.negative(x, out=o, where=x > 99); o[1:] += o[:-1]; o[::-1] = o; o
     o = x.copy(); first = o[0, 0]; total = first; total += 1; o[0, 0] = 9; first, total, o
-    o = x.copy(); row = o[x[0, 0] % 6]; o += 1; row
-    o = x.copy(); v = o[1:]; o.shape = (-1,); o.dtype = np.uint16; o[20] = 1; o, v
     o = x.T + 1; v = o.reshape(-1); w = o.T.reshape(-1); o[0] = 0; v, w
     o = x.copy(); v = np.broadcast_to(o[0], (3, 12)); w = o.astype(np.uint8, copy=False); o ^= 5; v, w
     x[1:, ::2] >>= 1; x.reshape(-1)[0] = 3; x + 1
@@ -73,9 +80,33 @@ BUFFERS = rows("""
 """)
 
 
-@pytest.mark.parametrize("row", TABLES_AND_HELPERS + BUFFERS)
+NUMBERS = rows("""
+    z = (x - 99.0) * 0; np.minimum(z, 0), np.maximum(0, z), np.minimum(z, -z)
+    z = np.float16(x - 99.0) * 0; np.maximum(z, 0), np.minimum(-z, z), z.clip(0, 1)
+    z = np.float32(x - 99.0) * 0; z.clip(0), z.clip(max=0), np.clip(z, -z, 1), np.clip(z, -1, -z)
+    z = np.float32(x - 99.0) * 0; z.clip(0, 1), z.clip(-1, -0.0)
+    w = np.tile(x, 99) * np.float32(0.1); w.sum(), w.T.sum(), w.sum(0), w.T.sum(0), w[:, ::-3].sum(1)
+    w = np.tile(x, 99); w.mean(1), np.mean(w.T / 3), w.T.mean(dtype=np.float32)
+    w = np.tile(x, (40, 9)).reshape(40, 6, -1).transpose(1, 2, 0) / 7; w.sum((0, 2)), w.sum(1, keepdims=True)
+    np.rint((x - 99.0) / 9).astype(np.uint8), 2.0 ** (np.float32(x & 15) - 7), (x / 3) ** 2, (x / 3) ** 0.5
+    x == -1, x < 300, x**2, (x > 9) ** 2, divmod(x, 7), abs(-x), np.add(x, x, dtype=np.int16)
+""")
+
+PARTLY_COMPILED = rows("""
+    list(map(other.two_bit_codes, x)), TABLE.reshape(64, 4)[x[0, 0] >> 2]
+    o = x.copy(); row = o[x[0, 0] % 6]; o += 1; row
+    o = x.copy(); v = o[1:]; o.shape = (-1,); o.dtype = np.uint16; o[20] = 1; o, v
+    y = np.zeros(12); v = memoryview(y); y[:] = x[0]; y, np.asarray(v) + 1
+    y = np.eye(6); v = y.diagonal(); y[0] = x[0, 0]; v + 1
+    np.dstack([x] * (x[0, 0] % 3 + 1)), np.frombuffer(f"{x.max()} {x[0]!r}".encode(), "u1")
+    m = (x & 3).view(bool); m.view(np.uint8), ~m
+    s = x[0, 0]; np.array([isinstance(s, np.uint8), s is s, hash(s) == hash(int(s)), s in {s}, s in x])
+""")
+
+
+@pytest.mark.parametrize("row", TABLES_AND_HELPERS + BUFFERS + NUMBERS + PARTLY_COMPILED)
 def test_as_numpy(client, row):
-    assert_as_numpy(client, function_of(row), random_bytes(6, 12))
+    assert_as_numpy(client, function_of(row), random_bytes(6, 12), strict=row not in PARTLY_COMPILED)
 
 
 STEPS = rows("""
@@ -141,65 +172,15 @@ def test_arrays_share_memory_when_numpys_do(client, seeds):
         x = np.asarray(random_bytes(2, 4, 6).view(np.uint16), order="CF"[seed % 2])
         row = random_sharing(np.random.default_rng(seed), x)
         try:
-            assert_as_numpy(client, function_of(row), x)
+            assert_as_numpy(client, function_of(row), x, strict=False)
         except AssertionError:
             pytest.fail(row)
-
-
-@pytest.mark.parametrize(
-    ("row", "advice"),
-    [
-        ("y = 1; x if x[0, 0] else y", "np.where"),
-        ("y = x > 9; x[y]", "np.where"),
-        ("y = x > 9; np.where(y)", "np.where(mask, a, b)"),
-        ("y = x > 9; y.nonzero()", "depends on the data"),
-        ("y = x[0, 0]; x[0, y : y + 2]", "bl.dynamic_slice"),
-        ("y = x[0, 0]; [1, 2][y]", "index a NumPy array"),
-        ("y = x.sum(); int(y)", ".astype"),
-        ("y = x.sum(); y.item()", "keep it as an array"),
-        ("y = x / 2; np.exp(y)", "np.exp is not supported"),
-        ("y = x.T; x @ y", "matrix product"),
-        ("y = x; y.astype(np.complex64)", "complex64 is not supported"),
-        ("y = x; y.sum(where=x > 1)", "'where'"),
-        ("y = x; bytes(y)", "np.frombuffer"),
-        ("y = TABLE; y[:12] = x[0]; y", "pass it as an argument"),
-        ("y = TABLE[:12]; y += x[0]; y", "pass it as an argument"),
-        ("y = np.zeros(256); y[x] = 1; y", "look-up"),
-        ("y = np.zeros(12); v = memoryview(y); y[:] = x[0]; y", "does not own"),
-        ("y = np.eye(6); v = y.diagonal(); y[0] = x[0, 0]; v + 1", "cannot share traced data"),
-    ],
-)
-def test_refusal_names_the_line_and_a_way_round(client, row, advice):
-    statements = row.split("; ")
-    line = 4 + len(statements) - (statements[-1] == "y")
-    with pytest.raises(bl.TraceError, match=rf"^row\.py:{line}: ") as caught:
-        client.jit(function_of(row))(random_bytes(6, 12))
-    assert advice in str(caught.value)
-    assert TABLE[0] == 765
-
-
-def test_a_refusal_quotes_the_line(client):
-    with pytest.raises(bl.TraceError, match=r"test_tracing\.py:\d+: np\.sin(.|\n)*lambda x: np\.sin"):
-        client.jit(lambda x: np.sin(x) + 1)(np.ones(3))
-
-
-def test_the_servers_refusal_names_the_line(client):
-    with pytest.raises(bl.RefusedError, match=r"row\.py:6.*200"):
-        client.jit(function_of("y = x + 1; TABLE[:9][y]"))(np.full(99, 199))
 
 
 def test_a_table_built_on_first_use_is_left_a_real_array(client, monkeypatch):
     monkeypatch.setattr(other_module.Codec, "table", None)
     client.jit(other_module.Codec.decode)(random_bytes(9))
     assert type(other_module.Codec.table) is np.ndarray
-
-
-def test_closed_over_arrays_are_copied_when_traced(client):
-    table, x = np.arange(256), random_bytes(9)
-    look_up = client.jit(lambda codes: table[codes])
-    look_up(x)
-    table[:] = 0
-    assert_same(look_up(x), x.astype(np.int64))
 
 
 def test_other_threads_see_plain_numpy_during_a_trace(client):
@@ -228,24 +209,24 @@ def test_pythons_own_features_survive_the_hooks(client):
         except KeyError:
             with np.errstate(all="ignore"):
                 parts = {f"part{i:02}": TABLE[half] for i, half in enumerate(halves())}
-        match rest:
-            case [first, *_] if any(value > 1 for value in named.values()):
-                parts["first"] = x + first + eval("len(rest)")
+        match rest, x[0], x:
+            case [first, *_], np.uint8(), np.ndarray() if any(value > 1 for value in named.values()):
+                parts["first"] = x + first
         while len(parts) < 4:
             parts["last"] = max(parts.values(), key=len)[1:]
         return parts
 
     x = random_bytes(10)
-    assert_same(client.jit(function)(x, 1, 2, k=3), function(x, 1, 2, k=3))
+    with quietly():
+        assert_same(client.jit(function, engine="jit")(x, 1, 2, k=3), function(x, 1, 2, k=3))
 
 
-def test_what_causes_a_new_trace(client):
-    traces = []
-    shift = client.jit(lambda x, by: traces.append(by) or x * by)
-    x = random_bytes(9)
-    for by in (1, 1, True, 1.0, 0.0, -0.0, np.uint8(2), np.uint8(3), [2], [2]):
-        assert_same(shift(x, by), x * by)
-    assert len(traces) == 7
+def test_a_number_that_keeps_changing_is_compiled_twice(client):
+    jitted, x = client.jit(lambda x, gain, by: (x >> by) * gain - 1.25, engine="jit"), random_bytes(999)
+    before = client.stats()["kernel_compiles"]
+    for i in range(40):
+        assert_same(jitted(x, i / 7, i % 5), (x >> i % 5) * (i / 7) - 1.25)
+    assert client.stats()["kernel_compiles"] - before <= 2
 
 
 def test_small_inputs_may_decide_shapes_and_branches(client):
@@ -254,18 +235,21 @@ def test_small_inputs_may_decide_shapes_and_branches(client):
             :: {True: -1, False: 1}[flip] if flip else 1
         ]
 
-    jitted, x = client.jit(function), random_bytes(99)
+    jitted, x = client.jit(function, strict=True), random_bytes(99)
     for bounds, flip in [([1, 5], True), ([2, 9], True), ([2, 9], False), ([1, 5], True)]:
         arguments = (x, np.array(bounds), np.bool_(flip))
         assert_same(jitted(*arguments), function(*arguments))
 
 
 def test_a_moving_window_is_traced_once(client):
-    traces, x = [], random_bytes(99)
-    window = client.jit(lambda x, start: traces.append(1) or bl.dynamic_slice(x, [start], [4]))
-    for start, first in [(3, 3), (-1, 0), (500, 95)]:
-        assert_same(window(x, np.int64(start)), x[first : first + 4])
-    assert len(traces) == 1
+    def window(x, start):
+        return bl.dynamic_slice(x, [start], [4])
+
+    jitted, x = client.jit(window, strict=True), random_bytes(99)
+    with runs_of(window) as runs:
+        for start, first in [(3, 3), (-1, 0), (500, 95)]:
+            assert_same(jitted(x, np.int64(start)), x[first : first + 4])
+    assert len(runs) == 1
 
 
 def test_structures_go_in_and_come_out(client):
@@ -279,23 +263,37 @@ def test_structures_go_in_and_come_out(client):
 
     inner = client.jit(lambda x: Pair(x & 15, x >> 4))
     x = random_bytes(9)
-    got = client.jit(lambda planes: Decoded(inner(planes["y"][0]), planes["y"][0].sum(), "ok"))({"y": [x]})
+    outer = client.jit(lambda planes: Decoded(inner(planes["y"][0]), planes["y"][0].sum(), "ok"), strict=True)
+    got = outer({"y": [x]})
     assert_same([got.pair.low, got.pair.high], [x & 15, x >> 4])
     assert (type(got.total), got.total, got.note) == (np.uint64, x.sum(), "ok")
-    with pytest.raises(bl.TraceError, match="cannot return a Frame"):
-        client.jit(lambda x: other_module.Frame(3))(x)
 
 
-def test_a_traced_array_that_was_kept_is_refused(client):
-    kept = []
-    client.jit(lambda x: kept.append(x + 1))(random_bytes(9))
-    with pytest.raises(bl.TraceError, match="after its trace"):
-        kept[0] + 1
-    with pytest.raises(bl.TraceError, match="another trace"):
-        client.jit(lambda x: x + kept[0])(random_bytes(9))
+def test_what_is_kept_is_real(client):
+    kept, x = [], random_bytes(99)
+    client.jit(
+        lambda x: kept.append((x + 1, [x.max()], (lambda least: lambda: least)(x.min()))), strict=True
+    )(x)
+    array, (largest,), smallest = kept[0]
+    assert (type(array), type(largest), type(smallest())) == (np.ndarray, np.uint8, np.uint8)
+    assert_same([array, largest, smallest()], [x + 1, x.max(), x.min()])
+
+
+def test_an_intermediate_may_be_larger_than_memory(embedded_client):
+    side = 1 << 20
+    corner = embedded_client.jit(lambda x: (x[:, None] ^ x)[-2:, :3].copy())
+    x = random_bytes(side)
+    assert_same(corner(x), x[-2:, None] ^ x[:3])
 
 
 def test_bfloat16(client):
-    x = np.linspace(-3, 3, 50).astype(bl.bfloat16)
-    got = client.jit(lambda x: (x * 2, x + np.float16(1), x.astype(np.float32).astype(bl.bfloat16)))(x)
-    assert_same(got, [x + x, x.astype(np.float32) + 1, x])
+    def function(x):
+        return (
+            x * 2,
+            x * 2.5,
+            x + x,
+            x.astype(np.float32).astype(bl.bfloat16),
+            (x * np.float64(1.1)).astype(x.dtype),
+        )
+
+    assert_as_numpy(client, function, np.linspace(-3, 3, 50).astype(bl.bfloat16), strict=False)

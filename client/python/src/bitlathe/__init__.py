@@ -1,4 +1,4 @@
-"""Runs NumPy functions that slice, shift and mask as fused machine code, on a Bitlathe server.
+"""Runs NumPy functions that slice, shift and mask as fused machine code.
 
 import bitlathe
 
@@ -18,6 +18,7 @@ from bitlathe._internal.errors import (
     DeadlineError,
     Error,
     NotFoundError,
+    PerformanceWarning,
     RefusedError,
     ServerError,
     TraceError,
@@ -31,11 +32,13 @@ from bitlathe._internal.operations import (
     find_first_set,
     leading_zeros,
     onnx_slice,
+    pack_bits,
     reverse_bits,
     split,
     strided_slice,
     top_k,
     trailing_zeros,
+    unpack_bits,
 )
 from bitlathe._internal.operations import slice as slice
 from bitlathe._internal.resident import Resident
@@ -51,6 +54,7 @@ __all__ = [
     "Error",
     "Jitted",
     "NotFoundError",
+    "PerformanceWarning",
     "RefusedError",
     "Resident",
     "ServerError",
@@ -66,15 +70,23 @@ __all__ = [
     "jit",
     "leading_zeros",
     "onnx_slice",
+    "pack_bits",
     "reverse_bits",
     "split",
     "strided_slice",
     "top_k",
     "trailing_zeros",
+    "unpack_bits",
 ]
 
 # Pickles and tracebacks then name paths that last from one release to the next.
-for _exported in (*map(globals().__getitem__, __all__), slice, Client._unpickle, Jitted._unpickle):
+for _exported in (
+    *map(globals().__getitem__, __all__),
+    slice,
+    Client._unpickle,
+    Jitted._unpickle,
+    Resident._unpickle,
+):
     if _exported is not bfloat16:
         _exported.__module__ = __name__
 del _exported

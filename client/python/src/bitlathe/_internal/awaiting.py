@@ -29,5 +29,8 @@ async def in_thread(call: Callable[[], T], deadline: Deadline) -> T:
         if claim.acquire(blocking=False) and not task.done():
             raise deadline.error()
         return await task
+    except asyncio.CancelledError:
+        deadline.cancel()
+        raise
     finally:
         task.cancel()

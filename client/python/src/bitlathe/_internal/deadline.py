@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from bitlathe._internal.errors import DeadlineError
@@ -17,9 +17,24 @@ _SLACK_SECONDS = 0.1
 
 
 class Deadline:
-    def __init__(self, seconds: float | None) -> None:
+    def __init__(self, seconds: float | None, *, is_cancellable: bool = False) -> None:
+        self.is_cancellable = is_cancellable
+        self._stop: Callable[[], object] | None = None
         self._seconds = math.inf if seconds is None or seconds >= _FOREVER_SECONDS else seconds
         self._end = time.monotonic() + self._seconds
+        self.is_limited = is_cancellable or self._seconds != math.inf
+
+    def cancel(self) -> None:
+        """Ends the call now. Any thread may do so."""
+        self._end = -math.inf
+        if stop := self._stop:
+            stop()
+
+    def stop_with(self, stop: Callable[[], object]) -> None:
+        """Says how to stop the work that has just begun."""
+        self._stop = stop
+        if self._end == -math.inf:
+            stop()
 
     @property
     def has_passed(self) -> bool:

@@ -1,4 +1,8 @@
-"""The package's exceptions."""
+"""The package's exceptions, and its warning."""
+
+
+class PerformanceWarning(UserWarning):
+    """NumPy takes a step of a jitted function. The message gives the cause, and what would compile."""
 
 
 class Error(Exception):
@@ -6,11 +10,11 @@ class Error(Exception):
 
 
 class TraceError(Error, TypeError):
-    """The function does something that cannot be traced. The message gives the line, and a way round."""
+    """A strict function has a step that is not compiled. The message gives the line, and a way round."""
 
 
 class RefusedError(Error, ValueError):
-    """The server refused the program or its inputs, as for an index that is out of range."""
+    """The server refused a request, such as a tensor that is too large for it."""
 
 
 class NotFoundError(Error, LookupError):

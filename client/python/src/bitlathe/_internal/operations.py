@@ -1,4 +1,4 @@
-"""The operations that NumPy lacks. On plain arrays they run in this process; under `jit` they are traced."""
+"""The operations that NumPy lacks. The engine has them too, by the same names."""
 
 import builtins
 import itertools
@@ -11,19 +11,9 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from bitlathe._internal import protocol
-from bitlathe._internal.tracing import stand_ins, views
-from bitlathe._internal.tracing.array import Traced, computed, computed_like, is_traced, is_unknown
-from bitlathe._internal.tracing.graph import active_graph, add, integers
 
 # Integers, rank-0 integer arrays, or an integer vector.
 IndexList = Sequence[Any] | np.ndarray
-
-
-def _array(x: ArrayLike) -> Any:
-    if isinstance(x, np.ndarray) or is_traced(x):
-        return x
-    lifted = views.lift(x)
-    return lifted.shadow if lifted.is_known else lifted
 
 
 def _entries(values: Any, name: str, count: int | None) -> list[Any]:
@@ -38,21 +28,11 @@ def _integers(values: Any, name: str, count: int | None = None) -> list[int]:
     return list(map(operator.index, _entries(values, name, count)))
 
 
-def _starts(x: Any, starts: IndexList) -> list[Any]:
-    entries = _entries(starts, "starts", x.ndim)
-    for start in filter(is_unknown, entries):
-        operator.index(start.shadow)
-    return [start if is_unknown(start) else operator.index(start) for start in entries]
-
-
-def _clamped(x: Any, starts: list[Any], lengths: Sequence[int]) -> list[Any]:
-    """Only the server can clamp a start that is traced."""
+def _clamped(x: np.ndarray, starts: IndexList, lengths: Sequence[int]) -> list[int]:
     limits = [extent - length for extent, length in zip(x.shape, lengths, strict=True)]
-    return [s if is_traced(s) else min(max(s, 0), limit) for s, limit in zip(starts, limits, strict=True)]
-
-
-def _start_list(starts: list[Any]) -> dict[str, Any]:
-    return {"items": [{"node": s.read()} if is_traced(s) else {"integer": s} for s in starts]}
+    return [
+        min(max(s, 0), limit) for s, limit in zip(_integers(starts, "starts", x.ndim), limits, strict=True)
+    ]
 
 
 def _copy_of(x: Any, index: Sequence[Any]) -> np.ndarray:
@@ -64,36 +44,26 @@ def dynamic_slice(
     x: ArrayLike, starts: IndexList, lengths: IndexList, strides: IndexList | None = None
 ) -> Any:
     """The window of Nx and XLA. Each start is clamped so that the window fits, and may come from the data."""
-    a = _array(x)
+    a = np.asanyarray(x)
     spans = _integers(lengths, "lengths", a.ndim)
     steps = [1] * a.ndim if strides is None else _integers(strides, "strides", a.ndim)
     if not all(1 <= span <= extent for span, extent in zip(spans, a.shape, strict=True)):
         raise ValueError(f"each of the lengths {spans} must be from 1 to its extent in {list(a.shape)}")
     if min(steps, default=1) < 1:
         raise ValueError(f"the strides {steps} must be at least 1")
-    firsts = _clamped(a, _starts(a, starts), spans)
-    if not any(map(is_traced, firsts)):
-        return _copy_of(
-            a, [builtins.slice(f, f + n, s) for f, n, s in zip(firsts, spans, steps, strict=True)]
-        )
-    lists = {"starts": _start_list(firsts), "lengths": integers(spans), "strides": integers(steps)}
-    shape = [-(-span // step) for span, step in zip(spans, steps, strict=True)]
-    return computed(add("dynamic_slice", x=views.lift(a).read(), **lists), stand_ins.dense(shape, a.dtype))
+    firsts = _clamped(a, starts, spans)
+    return _copy_of(a, [builtins.slice(f, f + n, s) for f, n, s in zip(firsts, spans, steps, strict=True)])
 
 
 def dynamic_update_slice(x: ArrayLike, update: ArrayLike, starts: IndexList) -> Any:
     """A copy of `x` with `update` written at starts that are clamped as in `dynamic_slice`."""
-    a, patch = _array(x), _array(update)
+    a, patch = np.asanyarray(x), np.asanyarray(update)
     if patch.ndim != a.ndim or any(map(operator.gt, patch.shape, a.shape)):
         raise ValueError(f"an update of shape {list(patch.shape)} does not fit in {list(a.shape)}")
-    firsts = _clamped(a, _starts(a, starts), patch.shape)
-    if not any(map(is_unknown, [a, patch, *firsts])):
-        result = a.copy()
-        result[tuple(builtins.slice(f, f + n) for f, n in zip(firsts, patch.shape, strict=True))] = patch
-        return result
-    operands = {"x": views.lift(a).read(), "update": views.cast(views.lift(patch), a.dtype)}
-    node = add("dynamic_update_slice", starts=_start_list(firsts), **operands)
-    return computed(node, stand_ins.dense(a.shape, a.dtype))
+    firsts = _clamped(a, starts, patch.shape)
+    result = a.copy()
+    result[tuple(builtins.slice(f, f + n) for f, n in zip(firsts, patch.shape, strict=True))] = patch
+    return result
 
 
 def onnx_slice(
@@ -104,7 +74,7 @@ def onnx_slice(
     steps: IndexList | None = None,
 ) -> Any:
     """ONNX's Slice."""
-    a, firsts = _array(x), _integers(starts, "starts")
+    a, firsts = np.asanyarray(x), _integers(starts, "starts")
     count = len(firsts)
     sliced = normalize_axis_tuple(range(count) if axes is None else _integers(axes, "axes", count), a.ndim)
     strides = [1] * count if steps is None else _integers(steps, "steps", count)
@@ -145,12 +115,12 @@ def strided_slice(
             raise ValueError(f"entry {i} shrinks its axis, so its stride must be positive, not {steps[i]}")
         return firsts[i]
 
-    return _copy_of(_array(x), [subscript(i) for i in range(len(firsts))])
+    return _copy_of(np.asanyarray(x), [subscript(i) for i in range(len(firsts))])
 
 
 def slice(x: ArrayLike, begin: IndexList, size: IndexList) -> Any:
     """TensorFlow's Slice. Size -1 means to the end, and nothing wraps or clamps."""
-    a, index = _array(x), []
+    a, index = np.asanyarray(x), []
     firsts, counts = _integers(begin, "begin", np.ndim(x)), _integers(size, "size", np.ndim(x))
     for extent, first, count in zip(a.shape, firsts, counts, strict=True):
         index.append(builtins.slice(first, extent if count == -1 else first + count))
@@ -161,7 +131,7 @@ def slice(x: ArrayLike, begin: IndexList, size: IndexList) -> Any:
 
 def split(x: ArrayLike, sizes: IndexList, axis: int = 0) -> list[Any]:
     """One view of `x` for each size. The sizes add up to the axis."""
-    a, counts = _array(x), _integers(sizes, "sizes")
+    a, counts = np.asanyarray(x), _integers(sizes, "sizes")
     axis = normalize_axis_index(axis, a.ndim)
     if not counts or min(counts) < 0 or sum(counts) != a.shape[axis]:
         raise ValueError(f"the sizes {counts} must be 0 or more, and add up to {a.shape[axis]}")
@@ -171,14 +141,11 @@ def split(x: ArrayLike, sizes: IndexList, axis: int = 0) -> list[Any]:
 
 def _on_bits(name: str, x: ArrayLike, compute: Callable[[np.ndarray], Any], keeps_type: bool = False) -> Any:
     """`compute` is given the raw bits, as unsigned integers of rank 1 or more."""
-    a = _array(x)
+    a = np.asanyarray(x)
     if a.dtype.kind not in "iu":
         raise TypeError(f"bl.{name} takes integers, not {a.dtype}")
     dtype = protocol.native(a.dtype) if keeps_type else np.dtype(np.uint32)
-    if is_unknown(a):
-        model = stand_ins.miniature(a.shadow).astype(dtype)[()]
-        return computed_like(add("unary", op=f"UNARY_OP_{name.upper()}", x=a.read()), a.shape, model)
-    bits = np.atleast_1d(a.shadow if is_traced(a) else a).astype(f"u{a.itemsize}")
+    bits = np.atleast_1d(a).astype(f"u{a.itemsize}")
     return compute(bits).astype(dtype).reshape(a.shape)[()]
 
 
@@ -225,25 +192,12 @@ def reverse_bits(x: ArrayLike) -> Any:
     return _on_bits("reverse_bits", x, _reversed, keeps_type=True)
 
 
-def _traced_top_k(a: Traced, k: int, axis: int, largest: bool) -> tuple[Any, Any]:
-    values, indices = active_graph().add_several(
-        2, "top_k", x=a.read(), k={"integer": k}, axis=axis, smallest=not largest
-    )
-    shape = [*a.shape[:axis], k, *a.shape[axis + 1 :]]
-    return (
-        computed(values, stand_ins.dense(shape, a.dtype)),
-        computed(indices, stand_ins.dense(shape, np.dtype(np.int64))),
-    )
-
-
 def top_k(x: ArrayLike, k: int, axis: int = -1, largest: bool = True) -> tuple[Any, Any]:
     """The `k` largest in order, and their int64 indices. Ties go to the lower index; NaN is largest."""
-    a, k = _array(x), operator.index(k)
+    a, k = np.asanyarray(x), operator.index(k)
     axis = normalize_axis_index(axis, a.ndim)
     if not 0 <= k <= a.shape[axis]:
         raise ValueError(f"k is {k}, but must be from 0 to {a.shape[axis]}")
-    if is_unknown(a):
-        return _traced_top_k(a, k, axis, largest)
     keys = a.astype(np.float32) if a.dtype == protocol.BFLOAT16 else a
     if largest:  # A stable sort of the mirror image, read backwards, keeps ties in order.
         order = a.shape[axis] - 1 - np.flip(np.argsort(np.flip(keys, axis), axis, kind="stable"), axis)
@@ -251,3 +205,35 @@ def top_k(x: ArrayLike, k: int, axis: int = -1, largest: bool = True) -> tuple[A
         order = np.argsort(keys, axis, kind="stable")
     indices = order.take(np.arange(k), axis)
     return np.take_along_axis(a, indices, axis), indices
+
+
+def _places(width: int, bitorder: str) -> np.ndarray:
+    """The place of each of a field's bits, in the order that they are packed."""
+    if not 1 <= operator.index(width) <= 64:
+        raise ValueError(f"the width is {width}, but must be from 1 to 64")
+    return np.arange(width, dtype=np.uint64)[:: -1 if bitorder == "big" else 1]
+
+
+def unpack_bits(data: ArrayLike, width: int, bitorder: str = "big", signed: bool = False) -> Any:
+    """The last axis's bytes as fields of `width` bits, in the narrowest type that holds one."""
+    a, places = np.asanyarray(data), _places(width, bitorder)
+    if a.dtype != np.uint8 or not a.ndim:
+        raise TypeError(f"bl.unpack_bits takes uint8 with at least one axis, not {a.dtype}{list(a.shape)}")
+    count, size = 8 * a.shape[-1] // width, next(size for size in (1, 2, 4, 8) if 8 * size >= width)
+    bits = np.unpackbits(a, -1, bitorder=bitorder)  # type: ignore[call-overload]
+    fields = np.zeros((*a.shape[:-1], count), f"u{size}")
+    for position, place in enumerate(places.tolist()):
+        fields |= bits[..., position : count * width : width].astype(fields.dtype) << place
+    spare = 8 * size - width
+    return (fields << spare).view(f"i{size}") >> spare if signed else fields
+
+
+def pack_bits(values: ArrayLike, width: int, bitorder: str = "big") -> Any:
+    """The low `width` bits of each value along the last axis, as bytes. The last is padded with zeros."""
+    a, places = np.asanyarray(values), _places(width, bitorder)
+    if a.dtype.kind not in "biu" or not a.ndim:
+        raise TypeError(f"bl.pack_bits takes integers with at least one axis, not {a.dtype}{list(a.shape)}")
+    words, bits = a.astype(np.uint64), np.empty((*a.shape[:-1], a.shape[-1] * width), np.uint8)
+    for position, place in enumerate(places):
+        bits[..., position::width] = words >> place & 1
+    return np.packbits(bits, -1, bitorder=bitorder)  # type: ignore[call-overload]

@@ -49,6 +49,12 @@ def is_supported(dtype: np.dtype) -> bool:
     return native(dtype) in _TYPE_NUMBERS
 
 
+def supported(dtype: np.dtype) -> np.dtype:
+    if not is_supported(dtype):
+        raise TypeError(f"arrays of {dtype} are not supported; pass bools, integers or floats, or a .view")
+    return dtype
+
+
 def type_number(dtype: np.dtype) -> int:
     """The DataType of the elements, whatever their byte order."""
     return _TYPE_NUMBERS[native(dtype)]

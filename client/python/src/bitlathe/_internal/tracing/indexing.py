@@ -1,256 +1,209 @@
-"""The rules for x[index] and x[index] = value."""
+"""Subscripts of arrays: views, look-ups and assignments."""
 
+import functools
 import operator
 from typing import Any
 
 import numpy as np
 
-from bitlathe._internal import trees
-from bitlathe._internal.tracing import selection, stand_ins, views
-from bitlathe._internal.tracing.array import Traced, computed, computed_like, is_traced, is_unknown, known
-from bitlathe._internal.tracing.graph import Name, add, integers
-from bitlathe._internal.tracing.location import refusal, users_line
-from bitlathe._internal.tracing.selection import Selection
+from bitlathe._internal.arrays.layout import Layout, sharing
+from bitlathe._internal.arrays.tape import Call, Fixed
+from bitlathe._internal.tracing import constants, kinds, pending, selections, steps, views
+from bitlathe._internal.tracing.pending import Scalar
+from bitlathe._internal.tracing.stand_ins import Index
+from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
 
-# Assigning through a list of positions takes a node for each.
-_MOST_LISTED_POSITIONS = 1024
-
-
-def _items(index: Any) -> list[Any]:
-    """The subscripts, as None, Ellipsis, integers, slices of integers, and traced arrays."""
-    items: list[Any] = []
-    for item in index if isinstance(index, tuple) else (index,):
-        if item is None or item is ...:
-            items.append(item)
-        elif isinstance(item, slice):
-            bounds = (item.start, item.stop, item.step)
-            items.append(slice(*(None if bound is None else operator.index(bound) for bound in bounds)))
-        elif not is_traced(item) and isinstance(item, int | np.integer) and not isinstance(item, bool):
-            items.append(int(item))
-        else:
-            items.append(views.lift(item, np.intp if trees.is_sequence(item) and not item else None))
-    return items
+_Key = tuple[Any, ...]
+_LONGEST_LIST = 64
+_SLICE_FROM_DATA = "a slice's bounds come from the data; use bl.dynamic_slice for a window of fixed length"
 
 
 def _is_array(item: Any) -> bool:
-    return is_traced(item) and not (item.is_scalar and item.dtype.kind in "iu")
+    return type(item) in kinds.ARRAYS
 
 
 def _is_mask(item: Any) -> bool:
-    return is_traced(item) and item.dtype == np.bool_
+    return _is_array(item) and item.dtype.kind == "b"
 
 
-def _subscripts(items: list[Any]) -> list[dict[str, Any]]:
-    def integer(value: int) -> dict[str, int]:
-        return {"integer": max(-(2**63) + 1, min(value, 2**63 - 1))}
-
-    def subscript(item: Any) -> dict[str, Any]:
-        if item is None or item is ...:
-            return {"new_axis" if item is None else "ellipsis": {}}
-        if isinstance(item, slice):
-            bounds = {"start": item.start, "stop": item.stop, "step": item.step}
-            return {"range": {name: integer(bound) for name, bound in bounds.items() if bound is not None}}
-        return {"at": {"node": item.read()} if is_traced(item) else integer(item)}
-
-    return list(map(subscript, items))
+def _is_one_integer(item: Any) -> bool:
+    return type(item) is Scalar or (_is_array(item) and item.ndim == 0)
 
 
-def _view_of_shadow(x: Traced, items: list[Any]) -> np.ndarray:
-    """With 0 for each traced subscript. It is an array even if it has no axes."""
-    ending = [] if any(item is ... for item in items) else [...]
-    return x.shadow[(*(0 if is_traced(item) else item for item in items), *ending)]
+def _is_basic(key: _Key) -> bool:
+    return not any(_is_array(item) or type(item) is Scalar for item in key)
 
 
-def _basic(x: Traced, items: list[Any]) -> Traced:
-    shadow = _view_of_shadow(x, items)
-    if x.is_known and any(map(is_traced, items)):  # The shadow no longer says which elements are meant.
-        if x.storage.graph is None or x.storage.escaped or not x.flags.writeable:
-            x = computed(x.read(), stand_ins.dense(x.shape, x.dtype))
-            x.flags.writeable = False
-        else:
-            x.write(x.read())
-        shadow = _view_of_shadow(x, items)
-    subscripts = _subscripts(items)
-    return x.viewed(
-        shadow,
-        lambda whole: add("index", x=whole, subscripts=subscripts),
-        lambda whole, part: add("assign", x=whole, subscripts=subscripts, value={"node": part}),
-        subscripts,
-    )
-
-
-def _axes_before(x: Traced, items: list[Any], position: int) -> int:
-    """How many of the result's axes come from the subscripts before this one, which hold no arrays."""
-    skipped = x.ndim - sum(item is not None and item is not ... for item in items)
-    return sum(
-        skipped if item is ... else item is None or isinstance(item, slice) for item in items[:position]
-    )
-
-
-def _picking(items: list[Any]) -> list[int]:
-    """The positions of the arrays, and of the integers, which count as arrays beside them."""
-    return [i for i, item in enumerate(items) if is_traced(item) or type(item) is int]
-
-
-def _are_adjacent(items: list[Any]) -> bool:
-    places = _picking(items)
-    return places[-1] - places[0] < len(places)
-
-
-def _look_up_axis(x: Traced, items: list[Any]) -> int:
-    """Where NumPy puts the index arrays' axes: in their place if they are adjacent, and otherwise first."""
-    return _axes_before(x, items, _picking(items)[0]) if _are_adjacent(items) else 0
-
-
-def _without_masks(x: Traced, items: list[Any]) -> list[Any]:
-    """Turns known masks into the positions that they select."""
-    if not any(map(_is_mask, items)):
-        return items
-    if any(_is_mask(item) and (is_unknown(item) or not item.ndim) for item in items):
-        raise refusal(selection.SHAPE_IS_UNKNOWN)
-    blank = np.empty(x.shape, [])  # NumPy checks the masks' shapes, and has no bytes to move.
-    blank[tuple(item.shadow if is_traced(item) else item for item in items)]
-    pieces = (map(views.lift, item.shadow.nonzero()) if _is_mask(item) else [item] for item in items)
-    return [item for piece in pieces for item in piece]
-
-
-def _look_up(x: Traced, items: list[Any]) -> Traced:
-    def small(item: Any) -> Any:
-        if is_traced(item):
-            return np.zeros_like(stand_ins.miniature(item.shadow))
-        return slice(2) if isinstance(item, slice) else 0 if type(item) is int else item
-
-    model = stand_ins.miniature(x.shadow)[tuple(map(small, items))]
-    picked = np.broadcast_shapes(*(item.shape for item in items if is_traced(item)))
-    if 0 in x.shape:  # Position 0 may not exist, but there is nothing to copy either.
-        shape = x.shadow[tuple(np.zeros(i.shape, int) if is_traced(i) else i for i in items)].shape
-    else:
-        others, axis = _view_of_shadow(x, items).shape, _look_up_axis(x, items)
-        shape = (*others[:axis], *picked, *others[axis:])
-    return computed_like(add("index", x=x.read(), subscripts=_subscripts(items)), shape, model)
-
-
-def _lone_mask(items: list[Any]) -> int | None:
-    """The position of a mask that is the only array among the subscripts."""
-    arrays = [place for place, item in enumerate(items) if _is_array(item)]
-    return arrays[0] if len(arrays) == 1 and _is_mask(items[arrays[0]]) else None
-
-
-def _under_mask(x: Traced, items: list[Any], place: int) -> tuple[Traced, int]:
-    """A view of all that the mask chooses from, with its axes where NumPy puts the chosen; and that axis."""
-    before, mask, after = items[:place], items[place], items[place + 1 :]
-    target = _basic(x, [*before, *[slice(None)] * mask.ndim, *after])
-    axis = _axes_before(x, [*before, *[0] * mask.ndim, *after], place)
-    if target.shape[axis : axis + mask.ndim] != mask.shape:
-        raise IndexError(f"a boolean index of shape {mask.shape} does not match an array of shape {x.shape}")
-    if axis and not _are_adjacent(items):
-        own = range(axis, axis + mask.ndim)
-        return views.transpose(target, [*own, *(i for i in range(target.ndim) if i not in own)]), 0
-    return target, axis
-
-
-def getitem(a: Any, index: Any) -> Any:
-    x, items = views.lift(a), _items(index)
-    if x.is_known and not any(map(is_unknown, items)):
-        result = x.shadow[tuple(item.shadow if is_traced(item) else item for item in items)]
-        if not isinstance(result, np.ndarray):
-            return result
-        return known(result) if any(map(is_traced, items)) else _basic(x, items)
-    if (place := _lone_mask(items)) is not None and is_unknown(mask := items[place]) and mask.ndim:
-        source, axis = _under_mask(x, items, place)
-        copy = computed(source.read(), stand_ins.dense(source.shape, source.dtype))
-        return Selection(copy, mask.read(), mask.shape, source.ndim - axis - mask.ndim, users_line())
-    items = _without_masks(x, items)
-    if any(map(_is_array, items)):
-        return _look_up(x, items)
-    if _view_of_shadow(x, items).ndim or any(item is ... for item in items):
-        return _basic(views.array(x) if x.is_scalar else x, items)
-    element = add("index", x=x.read(), subscripts=_subscripts(items))
-    return computed(element, stand_ins.dense((), x.dtype.newbyteorder("=")), is_scalar=True)
-
-
-def fitted(value: Any, shape: tuple[int, ...], dtype: np.dtype) -> Name:
-    """The value, converted and broadcast as an assignment does it."""
-    if isinstance(value, np.generic) and not is_traced(value):
-        converted = np.empty((), dtype)
-        converted[()] = value  # Unlike a cast, this refuses some values that do not fit.
-        value = converted
-    source = views.lift(value, dtype)
-    if source.is_known:
-        source = views.astype(source, dtype, copy=False)
-    while source.ndim > len(shape) and source.shape[0] == 1:
-        source = source[0, ...]
+def _known_item(trace: Trace, item: Any) -> Any:
     try:
-        np.broadcast_to(source.shadow, shape)
-    except ValueError:
-        raise ValueError(
-            f"could not broadcast input array from shape {source.shape} into shape {shape}"
+        item = constants.known(trace, item)
+    except NotCompiled as refusal:
+        raise NotCompiled(
+            _SLICE_FROM_DATA if type(item) in (slice, Scalar) else refusal.reason.cause
         ) from None
-    node = views.cast(source, dtype)
-    return node if source.shape == shape else add("broadcast_to", x=node, shape=integers(shape))
+    try:
+        if type(item) is slice:
+            return slice(
+                *(it if it is None else operator.index(it) for it in (item.start, item.stop, item.step))
+            )
+        if type(item) in (bool, np.bool_):
+            raise NotCompiled("a bool as an index is not compiled; use None")
+        return item if item is None or item is ... else operator.index(item)
+    except TypeError as error:
+        raise NotCompiled(str(error), is_an_error=True) from None
 
 
-def assign(target: Traced, value: Any, where: Any = True) -> None:
-    """target[...] = value, for the elements that `where` selects."""
-    if target.is_scalar:
-        raise TypeError(f"'numpy.{target.dtype}' object does not support item assignment")
-    node = fitted(value, target.shape, target.dtype)
-    if where is not True:
-        condition = fitted(where, target.shape, np.dtype(bool))
-        node = add("where", condition=condition, x={"node": node}, y={"node": target.read()})
-    target.write(node)
+def _item(trace: Trace, item: Any) -> Any:
+    if type(item) in (list, tuple, range):
+        array = steps.as_operand(trace, item)
+        return array if array.size else constants.call_now(trace, np.ndarray.astype, (array, np.intp), {})
+    return item if _is_array(item) or type(item) is Scalar else _known_item(trace, item)
 
 
-def _assign_masked(x: Traced, items: list[Any], place: int, value: Any) -> None:
-    mask = items[place]
-    target, axis = _under_mask(x, items, place)
-    trailing = target.ndim - axis - mask.ndim
-    if type(value) is Selection:
-        spread = value.under(mask.read(), mask.shape, trailing)
-    elif selection.is_uniform(value, trailing):
-        spread = selection.spread(value, mask.ndim, trailing, x.dtype)
-    elif mask.is_known:
-        count = int(np.count_nonzero(mask.shadow))
-        shape = (*target.shape[:axis], count, *target.shape[axis + mask.ndim :])
-        values = computed(fitted(value, shape, x.dtype), stand_ins.dense(shape, x.dtype))
-        ranks = np.maximum(mask.shadow.cumsum().reshape(mask.shape) - 1, 0)
-        spread = values[(*[slice(None)] * axis, ranks)] if count else target
+def _parse(trace: Trace, array: np.ndarray, key: Any, may_gather: bool) -> _Key:
+    """Integers, slices, None, `...`, arrays, and scalars that are still to be computed."""
+    if type(key) is tuple:
+        trace.guards.open(key)
+    items = [_item(trace, pending.unwrap(item)) for item in (key if type(key) is tuple else (key,))]
+    # An integer gives a view, and which one has to be known now; unless the result is a copy anyway.
+    is_element = len(items) == array.ndim and all(type(item) in (int, Scalar) for item in items)
+    if not (may_gather and (is_element or any(map(_is_array, items)))):
+        items = [_known_item(trace, item) if _is_one_integer(item) else item for item in items]
+    if any(type(item) is Scalar and item.home.dtype.kind not in "iu" for item in items):
+        raise NotCompiled(constants.NEEDS_A_VALUE)
+    return tuple(items)
+
+
+def _view(trace: Trace, array: np.ndarray, key: _Key) -> np.ndarray:
+    """Even of one element."""
+    try:
+        return views.index(trace, array, key if any(item is ... for item in key) else (*key, ...))
+    except (IndexError, ValueError, OverflowError) as error:
+        raise NotCompiled(str(error), is_an_error=True) from None
+
+
+def _is_one_element(array: np.ndarray, key: _Key) -> bool:
+    return len(key) == array.ndim and all(type(item) is int for item in key)
+
+
+def _under_mask(trace: Trace, array: np.ndarray, key: _Key) -> np.ndarray:
+    """The view that a mask, which leads the key, chooses from."""
+    if not (_is_mask(key[0]) and _is_basic(key[1:])):
+        raise NotCompiled(SHAPE_FROM_DATA)
+    return _view(trace, array, (*[slice(None)] * key[0].ndim, *key[1:])) if key[1:] else array
+
+
+def _fixed(trace: Trace, item: Any) -> Any:
+    return Fixed(np.array(constants.known(trace, item))) if _is_array(item) and trace.is_known(item) else item
+
+
+def _shape_of(array: np.ndarray, key: _Key) -> tuple[int, ...]:
+    """For a key that is all known. It also has NumPy check the key."""
+    try:
+        return np.broadcast_to(False, array.shape)[key].shape
+    except (IndexError, ValueError) as error:
+        raise NotCompiled(str(error), is_an_error=True) from None
+
+
+def _field(trace: Trace, array: np.ndarray, name: str) -> np.ndarray:
+    try:
+        return views.index(trace, array, name)
+    except (IndexError, ValueError) as error:
+        raise NotCompiled(str(error), is_an_error=True) from None
+
+
+def getitem(trace: Trace, array: np.ndarray, given: Any) -> Any:
+    if trace.is_known(array) and not trace.is_data(given):
+        return constants.call_now(trace, operator.getitem, (array, given), {}, may_read_buffers=False)
+    if type(given) is str:
+        return _field(trace, array, given)
+    key = _parse(trace, array, given, may_gather=True)
+    if trace.is_known(array) and not trace.is_data(key):
+        return constants.call_now(trace, operator.getitem, (array, key), {})
+    if _is_basic(key):
+        view = _view(trace, array, key)
+        return steps.as_scalar(trace, steps.copy(trace, view)) if _is_one_element(array, key) else view
+    if any(_is_mask(item) and not trace.is_known(item) for item in key):
+        return selections.select(trace, _under_mask(trace, array, key), key[0])
+    return _gather(trace, array, key)
+
+
+def _gather(trace: Trace, array: np.ndarray, key: _Key) -> Any:
+    is_from_data = trace.is_data(key)
+    if not is_from_data:
+        _shape_of(array, constants.known(trace, key))
+    elif any(map(_is_mask, key)):
+        raise NotCompiled("a mask beside an index array is not compiled; use np.nonzero of the mask")
+    key = tuple(part for item in key for part in _as_indices(trace, item))
+    fixed = [_fixed(trace, item) for item in key]
+    first = key[0]
+    is_table = len(key) == 1 and _is_array(first)
+    is_in_range = (
+        is_table and first.dtype.kind == "u" and array.ndim > 0 and 2 ** (8 * first.itemsize) <= len(array)
+    )
+
+    def describe(args: tuple[Any, ...], kwargs: dict[str, Any], result: Layout) -> Call:
+        items = (known if type(known) is Fixed else item for known, item in zip(fixed, args[1], strict=True))
+        return Call("operator.getitem", (args[0], tuple(items)))
+
+    indices = tuple(Index(item) if _is_array(item) or type(item) is Scalar else item for item in key)
+    shape = (lambda: first.shape + array.shape[1:]) if is_table else None
+    may_fail = is_from_data and not is_in_range
+    return steps.compute(
+        trace, operator.getitem, (array, indices), {}, describe, shape=shape, may_fail=may_fail
+    )
+
+
+def _as_indices(trace: Trace, item: Any) -> Any:
+    if not _is_mask(item):
+        return (item,)
+    if not item.ndim:
+        raise NotCompiled("a bool as an index is not compiled; use None")
+    return [
+        constants.call_now(trace, np.copy, (it,), {})
+        for it in constants.call_now(trace, np.nonzero, (item,), {})
+    ]
+
+
+def setitem(trace: Trace, array: np.ndarray, given: Any, value: Any) -> None:
+    if trace.is_known(array) and not trace.is_data((given, value)):
+        constants.call_now(trace, operator.setitem, (array, given, value), {}, may_read_buffers=False)
+        return
+    if type(given) is str:
+        array, given = _field(trace, array, given), ...
+    key = _parse(trace, array, given, may_gather=False)
+    is_nested = type(value) in (list, tuple)
+    value = steps.as_element(trace, value, array.dtype)
+    has_axes = _is_array(value) and value.ndim > 0
+    if key and _is_mask(key[0]) and not (trace.is_known(key[0]) and has_axes) and _is_basic(key[1:]):
+        selections.store(trace, _under_mask(trace, array, key), key[0], value)
+    elif type(value) is pending.Selection or any(_is_mask(item) and trace.is_data(item) for item in key):
+        raise NotCompiled(SHAPE_FROM_DATA)
+    elif _is_basic(key):
+        target = _view(trace, array, key)
+        if has_axes and (_is_one_element(array, key) or (is_nested and value.ndim > target.ndim)):
+            raise NotCompiled("a sequence is assigned to too few axes", is_an_error=True)
+        steps.store(trace, target, value)
+    elif trace.is_data(key):
+        raise NotCompiled("a store at positions from the data is not compiled; use a look-up, or slices")
     else:
-        raise refusal("how many values a boolean mask takes depends on the data; use np.where(mask, a, b)")
-    assign(target, spread, mask[(..., *[None] * trailing)])
+        _store_by_list(trace, array, constants.known(trace, key), value)
 
 
-def _assign_listed(x: Traced, items: list[Any], place: int, value: Any) -> None:
-    shape, axis = _look_up(x, items).shape, _look_up_axis(x, items)
-    values = computed(fitted(value, shape, x.dtype), stand_ins.dense(shape, x.dtype))
-    for i, position in enumerate(items[place].shadow.tolist()):
-        target = _basic(x, [*items[:place], position, *items[place + 1 :]])
-        assign(target, values[(*[slice(None)] * axis, i)])
-
-
-def _is_same_slice(target: Traced, value: Any) -> bool:
-    """`x[i] |= y` ends by assigning x[i] to itself."""
-    if not (is_traced(value) and value.storage is target.storage and value.window and target.window):
-        return False
-    return value.window.parent is target.window.parent and value.window.subscripts == target.window.subscripts
-
-
-def setitem(a: Any, index: Any, value: Any) -> None:
-    x, items = views.lift(a), _items(index)
-    if x.is_scalar:
-        assign(x, value)
-    items = _items(tuple(item[()] if is_traced(item) and not item.ndim else item for item in items))
-    arrays = [place for place, item in enumerate(items) if _is_array(item)]
-    if not arrays:
-        target = _basic(x, items)
-        return None if _is_same_slice(target, value) else assign(target, value)
-    if (place := _lone_mask(items)) is not None:
-        return _assign_masked(x, items, place, value)
-    items = _without_masks(x, items)
-    first, *others = (items[place] for place, item in enumerate(items) if _is_array(item))
-    if others or not first.is_known or first.ndim != 1 or first.size > _MOST_LISTED_POSITIONS:
-        raise refusal(
-            "assignment through index arrays cannot be traced; assign to slices, or turn it round into a "
-            "look-up, as in out = values[positions]"
+def _store_by_list(trace: Trace, array: np.ndarray, key: _Key, value: Any) -> None:
+    """One store for each position in a short list, in order, so the last of equal positions wins."""
+    shape = _shape_of(array, key)
+    first, *others = (position for position, item in enumerate(key) if _is_array(item) or type(item) is int)
+    if others or key[first].ndim != 1 or any(item is None for item in key) or key[first].size > _LONGEST_LIST:
+        raise NotCompiled("a store is compiled only by one short list, beside slices; use slices")
+    if _is_array(value):
+        if value.ndim > len(shape) or not steps.fits(value.shape, shape) or sharing(array, value):
+            raise NotCompiled("this value is not compiled for a store by a list; use slices")
+        value = views.add(
+            trace, value, np.broadcast_to(value, shape), functools.partial(np.broadcast_to, shape=shape)
         )
-    return _assign_listed(x, items, arrays[0], value)
+    axis = array.ndim - (len(key) - first) if any(item is ... for item in key[:first]) else first
+    positions = np.flatnonzero(key[first]) if _is_mask(key[first]) else key[first]
+    for turn, position in enumerate(positions.tolist()):
+        part = _view(trace, value, (*[slice(None)] * axis, turn)) if _is_array(value) else value
+        steps.store(trace, _view(trace, array, (*key[:first], position, *key[first + 1 :])), part)

@@ -1,229 +1,194 @@
-"""The rules for elementwise functions and reductions."""
+"""Ufuncs, and so operators. NumPy chooses the loop, and the graph casts each operand to that loop's type."""
 
-import math
+import functools
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
-from bitlathe._internal.tracing import indexing, stand_ins
-from bitlathe._internal.tracing.array import Traced, computed_like, foreign_write, is_traced
-from bitlathe._internal.tracing.graph import active_graph, add, integers, type_number
-from bitlathe._internal.tracing.location import refusal
-from bitlathe._internal.tracing.views import astype, lift, ravel
+from bitlathe._internal import protocol
+from bitlathe._internal.arrays.layout import Layout
+from bitlathe._internal.arrays.tape import Call, Fixed, Role, View, constant
+from bitlathe._internal.tracing import constants, extremes, kinds, library, selections, shapes, steps
+from bitlathe._internal.tracing.pending import Scalar, Selection
+from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
 
-_COMPARISONS = "equal not_equal less less_equal greater greater_equal"
-_NAMES = f"""
-    negative positive absolute invert logical_not floor ceil trunc rint sqrt square sign signbit isnan isinf
-    isfinite bitwise_count add subtract multiply divide floor_divide remainder divmod power minimum maximum
-    bitwise_and bitwise_or bitwise_xor left_shift right_shift logical_and logical_or logical_xor copysign
-    {_COMPARISONS}"""
-ELEMENTWISE = [getattr(np, name) for name in _NAMES.split()]
+# For these, NumPy's float power is exact on every machine.
+_EXACT_EXPONENTS = (-1, 0, 1, 2)
 
-# The ufuncs that reduce, and the protocol's names for their reductions.
-REDUCTIONS: dict[np.ufunc, str] = {
-    np.add: "SUM",
-    np.minimum: "MIN",
-    np.maximum: "MAX",
-    np.logical_or: "ANY",
-    np.logical_and: "ALL",
-    np.bitwise_and: "BITWISE_AND",
-    np.bitwise_or: "BITWISE_OR",
-    np.bitwise_xor: "BITWISE_XOR",
-}
+FLOAT_PRODUCT = "the bits of a float product are BLAS's; multiply, and sum over an axis"
 
 
-def _weak_or_array(value: Any) -> Any:
-    return value if type(value) in (bool, int, float) else lift(value)
+def number_as(number: Any, dtype: np.dtype) -> Any:
+    """A Python number as a constant, which can become a parameter if it changes; unless it does not fit."""
+    if (
+        dtype.kind in "iu"
+        and type(number) is int
+        and not np.iinfo(dtype).min <= number <= np.iinfo(dtype).max
+    ):
+        return number
+    with np.errstate(all="ignore"):
+        return constant(np.array(number, protocol.native(dtype)))
 
 
-def _small(value: Any) -> Any:
-    return stand_ins.miniature(value.shadow) if is_traced(value) else value
+def _in_loop(operand: Any, dtype: np.dtype) -> Any:
+    if not protocol.is_supported(dtype):
+        raise NotCompiled("an integer of more than 64 bits is not compiled")
+    return steps.cast(operand, dtype) if type(operand) is View else number_as(operand, dtype)
 
 
-def _broadcast_shape(values: list[Any]) -> tuple[int, ...]:
-    return np.broadcast_shapes(*(value.shape for value in values if is_traced(value)))
-
-
-def operand(value: Any) -> dict[str, Any]:
-    """An Operand."""
-    if is_traced(value):
-        return {"node": value.read()}
-    if type(value) is bool:
-        return {"boolean": value}
-    if type(value) is int and -(2**63) <= value < 2**64:
-        return {"integer" if value < 2**63 else "large_integer": value}
-    return {"real": float(value)}
-
-
-def _optional_type(dtype: Any) -> int | None:
-    return None if dtype is None else type_number(np.dtype(dtype))
-
-
-def deliver(result: Traced, out: Any, casting: Any = "same_kind", where: Any = True) -> Traced:
-    """Handles `out=`."""
-    if out is None:
-        return result
-    if not is_traced(out):
-        raise foreign_write()
-    if not stand_ins.predict(_can_cast, result.dtype, out.dtype, casting):
-        raise TypeError(f"cannot cast {result.dtype} to {out.dtype} with the casting rule {casting!r}")
-    indexing.assign(out, result, where)
+def call(
+    trace: Trace, ufunc: np.ufunc, args: tuple[Any, ...], kwargs: dict[str, Any], spelling: Any = None
+) -> Any:
+    """`spelling` is the operator that the function used, if any."""
+    entry = library.find(ufunc)
+    if entry is None:
+        raise NotCompiled(library.why_not(ufunc))
+    if ufunc is np.matmul:
+        return product(trace, args, kwargs)
+    options = dict(kwargs)
+    given = options.pop("out", args[ufunc.nin :])
+    outs = [out for out in (given if type(given) is tuple else (given,)) if out is not None]
+    where = options.pop("where", True)
+    options = constants.known(trace, options, most_elements=0)
+    is_clear = (
+        len(args) >= ufunc.nin
+        and len(outs) in (0, ufunc.nout)
+        and not ("out" in kwargs and args[ufunc.nin :])
+    )
+    if (
+        not is_clear
+        or options.keys() - {"dtype", "casting", "order"}
+        or options.get("casting") == "same_value"
+    ):
+        raise NotCompiled(f"{entry.name} is not compiled with these arguments")
+    inputs = tuple(steps.as_operand(trace, value) for value in args[: ufunc.nin])
+    if any(type(it) is Selection and not it.is_ready for it in (*inputs, *outs)):
+        if (
+            (ufunc is np.power and trace.is_data(inputs[1]))
+            or where is not True
+            or not all(type(it) is Selection for it in outs)
+        ):
+            raise NotCompiled(SHAPE_FROM_DATA)
+        return selections.apply(
+            trace, lambda a, k: call(trace, ufunc, a, k, spelling), (*inputs, *outs), options
+        )
+    if not outs:
+        if where is not True:
+            raise NotCompiled("`where` is compiled only with `out`; use np.where(mask, a, b)")
+        return _compute(trace, entry.name, ufunc, inputs, options, spelling)
+    if len(outs) > 1 or type(outs[0]) not in kinds.ARRAYS or (ufunc is np.power and where is not True):
+        raise NotCompiled("this `out` is not compiled")
+    out, mask = outs[0], mask_of(trace, where, outs[0])
+    result = _compute(trace, entry.name, ufunc, inputs, options, spelling)
+    made = steps.array_of(result)
+    if not np.can_cast(made.dtype, out.dtype, options.get("casting", "same_kind")) or made.ndim > out.ndim:
+        raise NotCompiled("the result does not fit", is_an_error=True)
+    steps.store(trace, out, result, mask=mask)
     return out
 
 
-def _can_cast(source: np.dtype, target: np.dtype, casting: Any) -> np.bool_:
-    return np.bool_(np.can_cast(source, target, casting))
+def mask_of(trace: Trace, where: Any, out: np.ndarray) -> np.ndarray | None:
+    if where is True:
+        return None
+    mask: np.ndarray = steps.as_operand(trace, where)
+    if type(mask) not in kinds.ARRAYS or mask.dtype != bool:
+        raise NotCompiled("this `where` is not compiled; use np.where(mask, a, b)")
+    if mask.ndim > out.ndim or not steps.fits(mask.shape, out.shape):
+        raise NotCompiled("the mask does not fit", is_an_error=True)
+    return mask
 
 
-def elementwise(
-    ufunc: np.ufunc,
-    *args: Any,
-    out: Any = None,
-    dtype: Any = None,
-    casting: Any = "same_kind",
-    where: Any = True,
-    order: str = "K",
+def _compute(
+    trace: Trace, name: str, ufunc: np.ufunc, inputs: tuple[Any, ...], options: dict[str, Any], spelling: Any
 ) -> Any:
-    values = [_weak_or_array(value) for value in args[: ufunc.nin]]
-    outs = args[ufunc.nin :] or (out if isinstance(out, tuple) else (out,) * ufunc.nout)
-    if where is not True and any(target is None for target in outs):
-        raise refusal("`where=` without `out=` leaves elements undefined; use np.where")
-    shape, dtype = _broadcast_shape(values), None if dtype is None else np.dtype(dtype)
-    models = stand_ins.predict(ufunc, *map(_small, values), dtype=dtype, casting=casting, order=order)
-    if ufunc.__name__ in _COMPARISONS.split():
-        dtype, values = None, [_comparable(value, other) for value, other in (values, values[::-1])]
-    elif dtype is not None and casting == "unsafe":
-        values = [astype(lift(value), dtype, copy=False) for value in values]
+    if not trace.is_data(inputs):
+        return constants.call_now(trace, spelling or ufunc, inputs, options)
+    if ufunc is np.power:
+        return _power(trace, spelling or ufunc, inputs, options)
 
-    name, fields = ufunc.__name__.upper(), {"dtype": _optional_type(dtype)}
-    if ufunc.nin == 1:
-        nodes = [add("unary", op=f"UNARY_OP_{name}", x=lift(values[0]).read(), **fields)]
-    else:
-        x, y = map(operand, values)
-        nodes = active_graph().add_several(ufunc.nout, "binary", op=f"BINARY_OP_{name}", x=x, y=y, **fields)
-    results = []
-    for node, model, target in zip(nodes, models if ufunc.nout > 1 else [models], outs, strict=True):
-        if target is not None and _broadcast_shape([*values, lift(target)]) != target.shape:
-            raise ValueError(
-                f"non-broadcastable output operand with shape {target.shape} for the shape {shape}"
-            )
-        results.append(deliver(computed_like(node, shape, model), target, casting, where))
-    return tuple(results) if ufunc.nout > 1 else results[0]
+    def describe(args: tuple[Any, ...], kwargs: dict[str, Any], result: Layout) -> Call:
+        given = [
+            it.layout.dtype if type(it) is View else np.dtype(bool) if type(it) is bool else type(it)
+            for it in args
+        ]
+        wanted = (*[None] * ufunc.nin, *[options.get("dtype")] * ufunc.nout)
+        loop = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=wanted, casting="unsafe")
+        operands = tuple(map(_in_loop, args, loop))
+        if ufunc in (np.minimum, np.maximum) and steps.is_float(result.dtype):
+            return extremes.of_two(ufunc, operands[0], operands[1], protocol.native(result.dtype))
+        return Call(name, operands)
+
+    return steps.compute(
+        trace, ufunc, inputs, options, describe, shape=functools.partial(shapes.broadcast, inputs)
+    )
 
 
-def _comparable(value: Any, other: Any) -> Any:
-    """An integer past 64 bits is beyond every element of an integer array."""
-    is_huge = type(value) is int and not -(2**63) <= value < 2**64
-    return (math.inf if value > 0 else -math.inf) if is_huge and other.dtype.kind in "iu" else value
+def _is_whole(trace: Trace, operand: Any, depth: int = 8) -> bool:
+    """Whether every element is known to be a whole number, even in a float type."""
+    if type(operand) is not View:
+        return float(operand).is_integer()
+    buffer = operand.buffer
+    if not steps.is_float(operand.layout.dtype):
+        return True
+    if buffer.writes or buffer.layout.dtype != operand.layout.dtype or operand.layout.dtype.itemsize < 4:
+        return False
+    if buffer.role is Role.CONSTANT and buffer.kept is not None:
+        return bool(np.all(buffer.kept % 1 == 0))
+    step = trace.tape.producers.get(buffer)
+    if not depth or step is None or step.call.name not in (".astype", "np.add", "np.subtract", "np.negative"):
+        return False
+    return all(_is_whole(trace, it, depth - 1) for it in step.args if type(it) in (View, *kinds.NUMBERS))
 
 
-def where(condition: Any, *choices: Any) -> Traced:
-    if not choices:
-        raise refusal("np.where(mask) gives a shape that depends on the data; use np.where(mask, a, b)")
-    values = [lift(condition), *map(_weak_or_array, choices)]
-    shape, model = _broadcast_shape(values), stand_ins.predict(np.where, *map(_small, values))
-    node = add("where", condition=values[0].read(), x=operand(values[1]), y=operand(values[2]))
-    return computed_like(node, shape, model)
+def _power(
+    trace: Trace, function: Callable[..., Any], inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
+    base, exponent = inputs
+    is_of_two = type(base) in (int, float) and base == 2
+    if not is_of_two:
+        if trace.is_data(exponent):
+            raise NotCompiled("a power is compiled only with a constant exponent or a base of 2; use a table")
+        exponent = constants.known(trace, exponent)
+        if np.size(exponent) == 0:
+            raise NotCompiled("the result is empty", is_an_error=True)
+    is_signed = is_of_two and steps.array_of(exponent).dtype.kind == "i"
+    fixed = exponent if is_of_two or type(exponent) in kinds.NUMBERS else Fixed(np.array(exponent))
+
+    def describe(args: tuple[Any, ...], kwargs: dict[str, Any], result: Layout) -> Call:
+        dtype = result.dtype
+        if is_of_two and _is_whole(trace, args[1]) and not options:
+            return Call("np.power", (base, args[1]))
+        if is_of_two or (steps.is_float(dtype) and type(base) is Scalar):
+            raise NotCompiled("the bits of this power depend on the machine; multiply, or use a table")
+        if not steps.is_float(dtype):
+            if np.any(np.less(exponent, 0)):
+                raise NotCompiled("the exponent is negative", is_an_error=True)
+            whole = Call(".astype", (fixed, dtype)) if type(fixed) is Fixed else fixed
+            return Call(".astype", (Call("np.power", (steps.cast(args[0], dtype), whole)), dtype))
+        if np.ndim(exponent) == 0 and exponent in _EXACT_EXPONENTS:
+            return Call("np.power", (steps.cast(args[0], dtype), int(exponent)))
+        is_root = function is operator.pow and type(exponent) is float and exponent == 0.5
+        if is_root and steps.is_float(args[0].layout.dtype):
+            return Call("np.sqrt", args[:1])
+        raise NotCompiled("the bits of this power depend on the machine; multiply, or use np.sqrt or a table")
+
+    shape = functools.partial(shapes.broadcast, inputs)
+    return steps.compute(
+        trace, function, inputs, options, describe, shape=shape, may_fail=is_signed and type(base) is int
+    )
 
 
-def clip(
-    a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
-    out: Any = None,
-    *,
-    min: Any = None,
-    max: Any = None,
-    dtype: Any = None,
-    casting: Any = "same_kind",
-) -> Traced:
-    x = lift(a)
-    given = {"min": min if a_min is None else a_min, "max": max if a_max is None else a_max}
-    bounds = {name: _weak_or_array(bound) for name, bound in given.items() if bound is not None}
-    if dtype is not None:
-        x = astype(x, dtype, casting=casting, copy=False)
-        bounds = {k: astype(b, dtype, casting=casting) if is_traced(b) else b for k, b in bounds.items()}
-    shape = _broadcast_shape([x, *bounds.values()])
-    model = stand_ins.predict(np.clip, _small(x), *(_small(bounds.get(name)) for name in given))
-    node = add("clip", x=x.read(), **{name: operand(bound) for name, bound in bounds.items()})
-    return deliver(computed_like(node, shape, model), out, casting)
+def product(trace: Trace, operands: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """A matrix product of integers. The bits of a float one are those of NumPy's BLAS."""
+    if kwargs or len(operands) != 2:
+        raise NotCompiled("np.matmul is not compiled with these arguments")
 
+    def describe(args: tuple[Any, ...], kwargs: dict[str, Any], result: Layout) -> Call:
+        if steps.is_float(result.dtype):
+            raise NotCompiled(FLOAT_PRODUCT)
+        return Call("np.matmul", args)
 
-def round_(a: Any, decimals: int = 0, out: Any = None) -> Traced:
-    x = lift(a)
-    model = stand_ins.predict(np.round, _small(x), int(decimals))
-    return deliver(computed_like(add("round", x=x.read(), decimals=int(decimals)), x.shape, model), out)
-
-
-def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
-    source = _weak_or_array(src)
-    if is_traced(source):
-        deliver(source, dst, casting, where)
-    else:
-        converted = np.empty((), dst.dtype)
-        np.copyto(converted, source, casting)
-        deliver(lift(converted), dst, casting, where)
-
-
-def _reduced(name: str, x: Traced, axis: Any, keepdims: bool, model: Any, dtype: Any = None) -> Traced:
-    axes = range(x.ndim) if axis is None or not x.ndim else normalize_axis_tuple(axis, x.ndim)
-    shape = [1 if i in axes else extent for i, extent in enumerate(x.shape) if keepdims or i not in axes]
-    listed = None if axis is None or not x.ndim else integers(axes)
-    fields = {"axes": listed, "keep_dims": bool(keepdims), "dtype": _optional_type(dtype)}
-    return computed_like(add("reduce", op=f"REDUCE_OP_{name}", x=x.read(), **fields), shape, model)
-
-
-def _accumulator(ufunc: np.ufunc, x: Traced, dtype: Any, out: Any) -> np.dtype | None:
-    """With `out=`, NumPy chooses the type to combine in from the output's too."""
-    if dtype is not None or out is None:
-        return None if dtype is None else np.dtype(dtype)
-    return ufunc.resolve_dtypes((out.dtype, x.dtype, None), reduction=True, casting="unsafe")[0]
-
-
-def reduce(
-    ufunc: np.ufunc,
-    array: Any,
-    axis: Any = 0,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = None,
-) -> Traced:
-    x, name = lift(array), REDUCTIONS[ufunc]
-    out = out[0] if isinstance(out, tuple) else out
-    dtype = _accumulator(ufunc, x, dtype, out)
-    start = {} if initial is None else {"initial": 0}
-    model = stand_ins.predict(ufunc.reduce, _small(x), axis, dtype=dtype, keepdims=keepdims, **start)
-    if dtype is not None and name in ("MIN", "MAX", "ANY", "ALL"):
-        x, dtype = astype(x, dtype, copy=False), None
-    result = _reduced(name, x, axis, keepdims, model, dtype)
-    if initial is not None:
-        first = astype(lift(initial, result.dtype), result.dtype)
-        result = ufunc(first, result) if x.size else np.full_like(result, first)  # type: ignore[assignment]
-    return deliver(result, out, "unsafe")
-
-
-def extreme_position(
-    function: Any, a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False
-) -> Traced:
-    """np.argmin and np.argmax."""
-    x = lift(a)
-    model = stand_ins.predict(function, _small(x), axis, keepdims=keepdims)
-    return deliver(_reduced(function.__name__.upper(), x, axis, keepdims, model), out)
-
-
-def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Traced:
-    x = lift(a)
-    model = np.asarray(np.count_nonzero(_small(x), axis, keepdims=keepdims), np.int64)[()]
-    return _reduced("COUNT_NONZERO", x, axis, keepdims, model)
-
-
-def cumsum(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Traced:
-    x = lift(a)
-    if axis is None or not x.ndim:
-        x, axis = ravel(x), axis or 0
-    dtype = _accumulator(np.add, x, dtype, out)
-    model = stand_ins.predict(np.cumsum, _small(x), axis, dtype=dtype)
-    node = add("cumulative_sum", x=x.read(), axis=int(axis), dtype=_optional_type(dtype))
-    return deliver(computed_like(node, x.shape, model), out, "unsafe")
+    inputs = tuple(steps.operands_in(trace, steps.as_operand(trace, it)) for it in operands)
+    return steps.compute(trace, np.matmul, inputs, {}, describe)

@@ -1,191 +1,102 @@
-"""The rules that may give a view: reshaping, transposing, reinterpreting and converting."""
+"""Views cost nothing, so NumPy makes them at once. The trace only has to learn what each is a view of."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from bitlathe._internal import protocol, trees
-from bitlathe._internal.tracing import stand_ins
-from bitlathe._internal.tracing.array import Traced, computed, foreign, is_traced, is_unknown, known
-from bitlathe._internal.tracing.graph import Name, active_graph, add, integers, type_number
-from bitlathe._internal.tracing.location import refusal
+from bitlathe._internal import protocol
+from bitlathe._internal.arrays.layout import Layout, Move, Recipe, address, find_recipe, follow, span
+from bitlathe._internal.arrays.tape import Role, View
+from bitlathe._internal.tracing import kinds
+from bitlathe._internal.tracing.trace import Trace
+
+# A small part of a large input is an input of its own. A server is then sent no more than that part, and a
+# call on another part has the same graph.
+_LEAST_EXCERPTED_BYTES = 1 << 20
+_LEAST_EXCERPT_RATIO = 8
+_MOST_EXCERPTS = 16
 
 
-def lift(value: Any, dtype: Any = None) -> Traced:
-    """Anything that NumPy takes for an array. `dtype` applies to the Python numbers in it."""
-    if is_traced(value):
-        return value
-    if isinstance(value, np.ma.MaskedArray):
-        raise refusal("masked arrays are not supported; use .filled() and the mask as two arrays")
-    if isinstance(value, np.ndarray):
-        return foreign(np.asarray(value))
-    if not trees.is_sequence(value) or not any(map(is_unknown, trees.leaves(value))):
-        return known(np.array(value, dtype))
-    return np.stack([lift(item, dtype) for item in value])  # type: ignore[return-value]
+def expression(trace: Trace, view: View) -> str:
+    """How a replay gets a view of an outside array."""
+    guards = trace.guards
+    whole = guards.variable(view.buffer.kept) or "None"
+    return f"{guards.constant(follow)}({guards.constant(view.way)}, {whole})" if view.parent else whole
 
 
-def cast(x: Traced, dtype: np.dtype) -> Name:
-    same = protocol.native(x.dtype) == protocol.native(dtype)
-    return x.read() if same else add("cast", x=x.read(), dtype=type_number(dtype))
+def _recipe(parent: np.ndarray, child: np.ndarray) -> Recipe | None:
+    if not (protocol.is_supported(parent.dtype) and protocol.is_supported(child.dtype)):
+        return None
+    recipe = find_recipe(Layout.of(parent), Layout.of(child), address(child) - address(parent))
+    if recipe and recipe[-1].name != "broadcast" and parent.flags.writeable and not child.flags.writeable:
+        return (*recipe, Move("broadcast", child.shape))
+    return recipe
 
 
-def _layout(x: Traced, order: str | None) -> list[int]:
-    """The order of the axes in a copy."""
-    axes, order = list(range(x.ndim)), (order or "K").upper()
-    if order not in ("C", "F", "A", "K"):
-        raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K' (got {order!r})")
-    if order == "K":
-        return axes if x.flags.c_contiguous else stand_ins.memory_order(x)
-    return axes[::-1] if order == "F" or (order == "A" and x.flags.fnc) else axes
-
-
-def astype(
-    x: Traced, dtype: Any, order: str = "K", casting: Any = "unsafe", subok: bool = True, copy: Any = True
-) -> Traced:
-    dtype, order = np.dtype(dtype), (order or "K").upper()
-    model = stand_ins.miniature(x.shadow).astype(dtype, casting=casting)
-    is_laid_out = order == "K" or (x.flags.forc if order == "A" else x.flags[order])
-    if not copy and dtype == x.dtype and is_laid_out:
-        return x
-    if x.is_known:
-        result: Any = x.shadow.astype(dtype, order)  # type: ignore[call-overload]
-        return known(result) if protocol.is_supported(model.dtype) else result
-    return computed(cast(x, dtype), stand_ins.dense(x.shape, dtype, _layout(x, order)), x.is_scalar)
-
-
-def copy(a: Traced, order: str = "C") -> Traced:
-    return astype(a, a.dtype, order)
-
-
-def array(
-    object: Any, dtype: Any = None, *, copy: Any = True, order: str = "K", subok: bool = False, ndmin: int = 0
-) -> Traced:
-    x = lift(object, dtype)
-    if x.is_scalar:
-        x = computed(x.read(), x.shadow)
-    result = astype(x, x.dtype if dtype is None else dtype, order, copy=copy)
-    if copy is False and result is not object:
-        raise ValueError("Unable to avoid copy while creating an array as requested.")
-    return result[(None,) * (ndmin - x.ndim)] if ndmin > x.ndim else result
-
-
-def asarray(a: Any, dtype: Any = None, order: str = "K", *, device: Any = None, copy: Any = None) -> Traced:
-    return array(a, dtype, copy=copy, order=order)
-
-
-def typed_scalar(kind: type, value: Any) -> Traced:
-    """np.uint16(value), which converts arrays too."""
-    result = asarray(value, kind)
-    return result if result.ndim else result[()]
-
-
-def transpose(a: Traced, axes: Any = None) -> Traced:
-    shadow = a.shadow.transpose(axes)
-    order = range(a.ndim)[::-1] if axes is None else np.lib.array_utils.normalize_axis_tuple(axes, a.ndim)
-    return a.viewed(
-        shadow,
-        lambda whole: add("transpose", x=whole, axes=integers(order)),
-        lambda _, part: add("transpose", x=part, axes=integers(np.argsort(order))),
+def _is_excerpt(trace: Trace, view: View) -> bool:
+    buffer = view.buffer
+    return (
+        buffer.role is Role.INPUT
+        and not (buffer.writes or buffer.is_stored_whole or 0 in view.layout.strides)
+        and span(buffer.layout) >= max(_LEAST_EXCERPTED_BYTES, _LEAST_EXCERPT_RATIO * span(view.layout))
+        and len(trace.excerpts) < _MOST_EXCERPTS
     )
 
 
-def swapaxes(a: Traced, axis1: int, axis2: int) -> Traced:
-    a.shadow.swapaxes(axis1, axis2)
-    axes = list(range(a.ndim))
-    axes[axis1], axes[axis2] = axes[axis2], axes[axis1]
-    return transpose(a, axes)
+def add(
+    trace: Trace, parent: np.ndarray, child: np.ndarray, remake: Callable[[np.ndarray], Any]
+) -> np.ndarray:
+    """`remake` gives the child from the parent, and does not hold either."""
+    if child is parent:
+        return child
+    if type(child) not in kinds.ARRAYS:
+        trace.escape(parent)
+        return child
+    if child.size == 0:
+        trace.add_known(child)
+        return child
+    source, guards = trace.view_of(parent), trace.guards
+    # The bytes of an input's bools need not be 0 or 1, and a graph would make them so.
+    shows_bytes = parent.dtype == bool != child.dtype and source.buffer.role is Role.INPUT
+    if not shows_bytes and (recipe := _recipe(parent, child)) is not None:
+        view = View(source.buffer, Layout.of(child), source, recipe)
+        if _is_excerpt(trace, view):
+            guards.adopt(child, expression(trace, view), is_argument=True)
+            trace.excerpts.add(trace.view_of(child).buffer)
+        else:
+            trace.tape.add_view(child, view)
+    elif source.buffer.role is Role.INPUT and not (source.buffer.writes or source.buffer.is_stored_whole):
+        # No graph can say it, as for a record's field, so the view is the input.
+        guards.adopt(child, f"{guards.constant(remake)}({expression(trace, source)})", is_argument=True)
+    else:
+        trace.escape(parent)
+    return child
 
 
-def _reshaped(a: Traced, shadow: np.ndarray) -> Traced:
-    before, after = integers(a.shape), integers(shadow.shape)
-    return a.viewed(
-        shadow,
-        lambda whole: add("reshape", x=whole, shape=after),
-        lambda _, part: add("reshape", x=part, shape=before),
-    )
+def index(trace: Trace, array: np.ndarray, key: Any) -> np.ndarray:
+    """For a key that gives a view."""
+    return add(trace, array, array[key], operator.itemgetter(key))
 
 
-def as_shape(shape: Any) -> tuple[int, ...]:
-    is_one = shape.ndim == 0 if hasattr(shape, "ndim") else not np.iterable(shape)
-    return tuple(map(operator.index, [shape] if is_one else shape))
-
-
-def reshape(a: Traced, shape: Any, order: str | None = "C", *, copy: bool | None = None) -> Traced:
-    shape = np.broadcast_to(False, a.shape).reshape(as_shape(shape), order=order).shape  # type: ignore
-    if order in ("F", "f") or (order in ("A", "a") and a.flags.fnc):
-        return reshape(a.T, shape[::-1], copy=copy).T
-    if not copy and not a.is_scalar:
-        try:
-            return _reshaped(a, a.shadow.reshape(shape, copy=False))
-        except ValueError:
-            if copy is False:
-                raise
-    a = array(a, order="C")
-    return _reshaped(a, a.shadow.reshape(shape))
-
-
-def ravel(a: Traced, order: str | None = "C") -> Traced:
-    return reshape(asarray(transpose(a, _layout(a, order or "C")), order="C"), -1)
-
-
-def squeeze(a: Traced, axis: Any = None) -> Traced:
-    return _reshaped(a, a.shadow.squeeze(axis))
-
-
-def broadcast_to(array: Any, shape: Any, subok: bool = False) -> Traced:
-    def write(whole: Name, part: Name) -> Name:
-        raise refusal("cannot write to a broadcast array; .copy() it first")
-
-    x = lift(array)
-    shadow = np.broadcast_to(x.shadow, as_shape(shape))
-    return x.viewed(shadow, lambda whole: add("broadcast_to", x=whole, shape=integers(shadow.shape)), write)
-
-
-def _reinterpret(value: Name, source: np.dtype, target: np.dtype) -> Name:
-    graph = active_graph()
-    stored = graph.swap_if_big_endian(value, source)
-    return graph.swap_if_big_endian(add("view", x=stored, dtype=type_number(target)), target)
-
-
-def view(a: Traced, dtype: Any = None, type: Any = None) -> Any:
-    source = a.dtype
-    target = source if dtype is None or dtype is np.ndarray else np.dtype(dtype)
-    if a.is_known and (type is not None or not protocol.is_supported(target)):
-        return np.asarray(a).view(target, type or np.ndarray)
-    type_number(target)
-    if type not in (None, np.ndarray):
-        raise refusal("a traced array cannot become a subclass of ndarray; convert the result instead")
-    if a.is_scalar:
-        return view(array(a), target)[()]
-    if target.itemsize != a.itemsize and a.ndim and a.shape[-1] > 1 and a.strides[-1] != a.itemsize:
-        # NumPy refuses this, so there is no sharing to reproduce.
-        a = copy(a)
-        a.flags.writeable = False
-    return a.viewed(
-        a.shadow.view(target),
-        lambda whole: _reinterpret(whole, source, target),
-        lambda _, part: _reinterpret(part, target, source),
-    )
-
-
-def full_like(
-    a: Any, fill_value: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
-) -> Traced:
-    """Known, unless the fill is not: it reads only the type and layout of `a`."""
-    x = lift(a)
-    shape = x.shape if shape is None else as_shape(shape)
-    axes = _layout(x, order) if len(shape) == x.ndim else list(range(len(shape)))
-    blank = np.zeros([shape[axis] for axis in axes], x.dtype if dtype is None else dtype)
-    result: Any = known(blank.transpose(np.argsort(axes)))
-    if not (type(fill_value) is int and fill_value == 0):  # Writing zeros would commit the pages.
-        np.copyto(result, fill_value, casting="unsafe")
-    return result
-
-
-def byteswap(a: Traced, inplace: bool = False) -> Traced:
-    swapped = add("unary", op="UNARY_OP_BYTESWAP", x=a.read())
-    if not inplace:
-        return computed(swapped, stand_ins.dense(a.shape, a.dtype, _layout(a, "A")), a.is_scalar)
-    a.write(swapped)
-    return a
+def add_known(trace: Trace, result: np.ndarray, operands: list[np.ndarray]) -> None:
+    """For an array that NumPy has just made from known ones."""
+    parent = next((operand for operand in operands if np.may_share_memory(result, operand)), None)
+    if parent is not None and (recipe := _recipe(parent, result)) is not None:
+        source = trace.view_of(parent)
+        trace.tape.add_view(result, View(source.buffer, Layout.of(result), source, recipe))
+    elif parent is not None:
+        source = trace.view_of(parent)
+        trace.aliased |= {source.buffer, trace.add_known(result).buffer}
+        if source.buffer.is_outside:  # A write through it would be missed.
+            trace.flush()
+    elif result.base is None or result.size == 0:
+        trace.add_known(result)
+    elif type(result.base) is np.ndarray and result.base.base is None:
+        # Its views will keep the base alive and not it, so the base is the buffer.
+        if trace.tape.find(result.base) is None:
+            trace.add_known(result.base)
+        add_known(trace, result, [result.base])
+    elif trace.guards.is_recording or id(result.base) in trace.guards.tables:  # It is on constant bytes.
+        trace.aliased.add(trace.add_known(result).buffer)

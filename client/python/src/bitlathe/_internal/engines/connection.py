@@ -3,17 +3,19 @@
 import contextlib
 import functools
 import random
+import re
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import grpc
 
-from bitlathe._internal import errors, failures, protocol
+from bitlathe._internal import errors, protocol
 from bitlathe._internal.deadline import Deadline
-from bitlathe._internal.private_server import PrivateServer
+from bitlathe._internal.engines import failures
+from bitlathe._internal.engines.private_server import PrivateServer
+from bitlathe._internal.engines.shared_memory import Pool
 from bitlathe._internal.settings import Settings
-from bitlathe._internal.shared_memory import Pool
 
 T = TypeVar("T")
 
@@ -24,6 +26,7 @@ _CHANNEL_OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 200),
 ]
+_LOOPBACK = re.compile(r"(dns:(///)?|ipv[46]:)?(localhost|127(\.\d+){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _RETRIES = 8
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
 # How often an attempt is made again because the server lacked something.
@@ -34,6 +37,8 @@ def _open_channel(
     address: str, credentials: grpc.ChannelCredentials | None, server_name: str | None
 ) -> grpc.Channel:
     options = list(_CHANNEL_OPTIONS)
+    if _LOOPBACK.fullmatch(address):  # A proxy's loopback is not ours, and it has no business with the data.
+        options.append(("grpc.enable_http_proxy", 0))
     if address.startswith(("dns:", "ipv4:", "ipv6:")):
         options.append(("grpc.lb_policy_name", "round_robin"))
     if credentials is None:
@@ -50,7 +55,7 @@ class Connection:
         assert settings.address
         self.address, self.settings, self._server = settings.address, settings, server
         self._retries = _RETRIES if settings.retries is None else settings.retries
-        self._metadata: list[tuple[str, str]] = []  # The stubs hold this very list.
+        self._metadata: list[tuple[str, str]] = []
         self._load_token()
         credentials = settings.credentials()
         self._has_tls, self._has_answered, self._is_closed = credentials is not None, False, False
@@ -68,12 +73,20 @@ class Connection:
         )
         request, response = (protocol.message(part.name) for part in (method.input_type, method.output_type))
         path = f"/{protocol.SERVICE.full_name}/{method.name}"
-        stub = getattr(self._channel, "_".join(kinds))(path, request.SerializeToString, response.FromString)
-        return functools.partial(stub, metadata=self._metadata) if self._metadata else stub
+        return getattr(self._channel, "_".join(kinds))(path, request.SerializeToString, response.FromString)
 
     def send(self, method: str, request: Any, deadline: Deadline) -> Any:
         """One attempt. For a stream, the deadline covers every message in both directions."""
-        return self._stubs[method](request, timeout=deadline.timeout())
+        stub, options = self._stubs[method], {"timeout": deadline.timeout(), "metadata": self._metadata}
+        if not deadline.is_cancellable:
+            return stub(request, **options)
+        has_one_reply = hasattr(stub, "future")
+        call = (stub.future if has_one_reply else stub)(request, **options)
+        deadline.stop_with(call.cancel)
+        try:
+            return call.result() if has_one_reply else call
+        except grpc.FutureCancelledError:
+            raise deadline.error() from None
 
     def _shared_memory_socket(self, deadline: Deadline) -> str | None:
         if self.address.startswith("unix:"):
@@ -87,7 +100,9 @@ class Connection:
         """Waits for `connect_timeout`, unless the deadline of the call that is waiting comes first."""
         seconds = self.settings.connect_timeout
         patience = Deadline(seconds)
-        ping = functools.partial(self._stubs["Ping"], protocol.message("PingRequest")())
+        ping = functools.partial(
+            self._stubs["Ping"], protocol.message("PingRequest")(), metadata=self._metadata
+        )
         while True:
             if self._server:  # Checked each time round, as one that is dying may still look alive.
                 self._server.ensure_running()

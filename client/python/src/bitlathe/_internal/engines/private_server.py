@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sysconfig
 import tempfile
 import threading
 import time
@@ -35,9 +36,13 @@ def _environment() -> dict[str, str]:
 
 class PrivateServer:
     def __init__(self) -> None:
-        program = shutil.which("bitlathe-server")
+        # An environment that was not activated has its programs beside its Python, and not on PATH.
+        folders = os.pathsep.join([os.environ.get("PATH", ""), sysconfig.get_path("scripts")])
+        program = shutil.which("bitlathe-server", path=folders)
         if program is None:
-            raise UnavailableError("bitlathe-server is not on PATH; put it there, or set BITLATHE_SERVER")
+            raise UnavailableError(
+                "bitlathe-server is not on PATH; install bitlathe-engine, or set BITLATHE_SERVER"
+            )
         self._program = program
         self._folder = Path(tempfile.mkdtemp(prefix="bitlathe-"))
         self._socket = self._folder / "grpc.sock"

@@ -31,6 +31,9 @@ _SUSPENSION_SECONDS = 60
 _LIBC = ctypes.CDLL(None, use_errno=True)
 _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
 _F_ADD_SEALS, _F_SEAL_SHRINK, _F_SEAL_GROW = 1033, 2, 4
+_MAP_FIXED = 0x10
+_LIBC.mmap.restype = ctypes.c_void_p
+_LIBC.mmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long)
 
 
 def _capacity(size: int) -> int:
@@ -44,6 +47,8 @@ class Region:
         self.size = size
         self.id: str | None = None  # The server's name for it, while `_connection` is open.
         self.is_reusable = True
+        self.holds_a_result = False
+        self.is_private = False  # The server no longer sees what this process writes to it.
         self._connection: socket.socket | None = None
         self._file = _LIBC.memfd_create(b"bitlathe", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
         if self._file < 0:
@@ -53,6 +58,7 @@ class Region:
         fcntl.fcntl(self._file, _F_ADD_SEALS, _F_SEAL_SHRINK | _F_SEAL_GROW)
         self._memory = np.frombuffer(mmap.mmap(self._file, size), np.uint8)
         self.address: int = self._memory.ctypes.data
+        _REGIONS.add(self)
 
     def attach(self, path: str, deadline: Deadline) -> None:
         """Leaves `id` unset if the server has no room."""
@@ -74,6 +80,13 @@ class Region:
         if self._connection:
             self._connection.close()
         self.id = self._connection = None
+
+    def make_private(self) -> None:
+        """Maps the same bytes at the same address, but to be copied on a write, as ordinary memory is."""
+        self.is_private = True
+        access, flags = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | _MAP_FIXED
+        if _LIBC.mmap(self.address, self.size, access, flags, self._file, 0) != self.address:
+            raise OSError(ctypes.get_errno(), "mmap failed")
 
     def is_lost(self) -> bool:
         """The server says nothing more on a region's connection, so anything to read is its end."""
@@ -101,6 +114,7 @@ class Lease:
         return np.ndarray(shape, dtype, np.asarray(self), 0, strides)
 
     def __del__(self) -> None:
+        self.region.holds_a_result = False
         self.pool.returned.append(self.region)
 
 
@@ -198,17 +212,24 @@ class Pool:
         while self.returned:
             region = self.returned.popleft()
             self._leased.discard(region)
-            if region.is_reusable:
+            if region.is_reusable and not region.is_private:
                 self._idle.append(region)
         while sum(region.size for region in self._idle) > _MOST_IDLE_BYTES:
             del self._idle[0]
 
 
 _POOLS: "weakref.WeakSet[Pool]" = weakref.WeakSet()
+_REGIONS: "weakref.WeakSet[Region]" = weakref.WeakSet()
 
 
 def _before_fork() -> None:
-    """The child will share the arrays that are held now, and may hold them for longer."""
+    """The child will have the arrays that are held now, and may hold them for longer.
+
+    It shares those from `Client.empty`. A result is its own, as one of NumPy's would be.
+    """
+    for region in list(_REGIONS):
+        if region.holds_a_result and not region.is_private:
+            region.make_private()
     for pool in list(_POOLS):
         pool.retire_leased()
 

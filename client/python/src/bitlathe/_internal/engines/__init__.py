@@ -1,0 +1,1 @@
+"""What runs a graph: the engine in this process, or a server."""
