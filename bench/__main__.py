@@ -31,6 +31,9 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "first-answer": transport.first_answer,
     "reuse": transport.reuse,
     "python": python_calls.whole_calls,
+    "python-server": python_calls.through_a_server,
+    "python-decoders": python_calls.published,
+    "python-traps": python_calls.traps,
 }
 
 
