@@ -27,6 +27,13 @@ add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializ
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 include(cmake/sanitizers.cmake)
 
+# A conda environment's compiler must have that environment's libraries, even where the system has them too.
+cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+if(compiler_folder STREQUAL "$ENV{CONDA_PREFIX}/bin")
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+  list(APPEND CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
+endif()
+
 # Only its own package describes a current protobuf. Debian 12's has none, and takes CMake's module.
 set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
 find_package(absl REQUIRED)

@@ -7,7 +7,7 @@ dependencies:
   - clangxx=22
   - cli11
   - cmake>=3.25
-  - fmt
+  - fmt=10  # Later releases move functions to other headers.
   - git
   - gmp
   - libgrpc
@@ -28,4 +28,5 @@ variables:
   CC: clang
   CXX: clang++
   # conda-forge's libraries are built by GCC, whose names for some templates Clang no longer uses by default.
-  CXXFLAGS: -fclang-abi-compat=17
+  # Clang 22 refuses the compile-time checks of fmt 10.
+  CXXFLAGS: -fclang-abi-compat=17 -DFMT_CONSTEVAL=
