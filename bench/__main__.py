@@ -11,7 +11,7 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from bench import compiles, jobs, kernels, python_calls, transport
+from bench import compiles, crowd, jobs, kernels, python_calls, transport
 from bench.peers import TITLES
 from bench.programs import build_folder
 from bench.report import Figure, print_figures
@@ -30,6 +30,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "no-copy": transport.no_copy,
     "first-answer": transport.first_answer,
     "reuse": transport.reuse,
+    "crowd": crowd.beside_long_kernels,
     "python": python_calls.whole_calls,
     "python-server": python_calls.through_a_server,
     "python-decoders": python_calls.published,

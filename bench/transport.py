@@ -25,9 +25,9 @@ _TAIL = "def tail(x, start):\n    return x[start:] >> 1\n"
 
 
 @contextmanager
-def _server() -> Iterator[list[str]]:
+def new_server(*flags: str) -> Iterator[list[str]]:
     """A new server on TCP loopback, with no disk cache. Yields the flags that reach it."""
-    command = [built("bin/bitlathe-server"), "--listen", "127.0.0.1:0"]
+    command = [built("bin/bitlathe-server"), "--listen", "127.0.0.1:0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr is not None
@@ -77,7 +77,7 @@ def _checked(session: Session, name: str, size: str, *flag_lists: list[str]) -> 
 
 def small_calls(session: Session) -> Iterator[Figure]:
     rows, ratios = [], {}
-    with _server() as server:
+    with new_server() as server:
         for name in session.workloads:
             ours = session.time([*_checked(session, name, "tiny", server), *server, "--stream"])
             ratios[name] = ours["warm_s"] / ours["empty_call_s"]
@@ -90,7 +90,7 @@ def small_calls(session: Session) -> Iterator[Figure]:
 
 def inline(session: Session) -> Iterator[Figure]:
     rows, ratios = [], {}
-    with _server() as server:
+    with new_server() as server:
         for name in session.workloads:
             ours = session.time([*_checked(session, name, "cache", server), *server])
             bare_s = _bare_tcp_seconds(ours["input_bytes"], ours["output_bytes"])
@@ -106,7 +106,7 @@ def no_copy(session: Session) -> Iterator[Figure]:
     for size in session.sizes:
         rows = []
         ratios: dict[str, dict[str, float]] = {"shared": {}, "resident": {}}
-        with _server() as server:
+        with new_server() as server:
             for name in session.workloads:
                 times = []
                 flag_lists = [[*server, "--transport", transport] for transport in ratios]
@@ -124,7 +124,7 @@ def no_copy(session: Session) -> Iterator[Figure]:
 
 def first_answer(session: Session) -> Iterator[Figure]:
     rows, ratios = [], {}
-    with _server() as server:
+    with new_server() as server:
         # As for XLA, starting up is not part of the first job.
         (session.folder / "tail.py").write_text(_TAIL)
         session.time([str(session.folder / "tail.py"), "-i", "x=uint8[99]", "start=1", *server])
@@ -144,7 +144,7 @@ def first_answer(session: Session) -> Iterator[Figure]:
 
 def _kernel_counts(program: Path, inputs: Callable[[int], list[str]], folder: Path) -> tuple[int, int]:
     """The kernels that the first request compiled, and those that all of them did."""
-    with _server() as server:
+    with new_server() as server:
 
         def run(i: int) -> None:
             flags = ["--engine", "jit", "-o", str(folder / "discarded.npy"), *server]

@@ -29,7 +29,7 @@ RUN --mount=type=bind,from=packages,target=/mnt \
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o 65532 -g 65532 /run/bitlathe /var/cache/bitlathe
 
-# The server refuses to start until it is given TLS, tokens or BITLATHE_INSECURE.
+# The server refuses to start until it is given TLS with tokens or client certificates, or BITLATHE_INSECURE.
 ENV BITLATHE_LISTEN=0.0.0.0:50051,unix:/run/bitlathe/grpc.sock
 # A folder of its own within the volume, whose top is often writable by all.
 ENV BITLATHE_CACHE_DIR=/var/cache/bitlathe/kernels

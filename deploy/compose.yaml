@@ -9,7 +9,7 @@ services:
       dockerfile: deploy/Dockerfile
     image: bitlathe:0.1.0
     environment:
-      # Only this host and this project's containers reach it. Set up TLS or tokens before publishing it further.
+      # Only this host and this project's containers reach it. Set up TLS and tokens before publishing it further.
       BITLATHE_INSECURE: "true"
       BITLATHE_METRICS_LISTEN: 0.0.0.0:9464
     ports:

@@ -34,7 +34,8 @@ add_library(bitlathe_server server.cc
   handlers/binding.cc handlers/execution.cc handlers/resident_calls.cc handlers/resources.cc
   monitoring/call_record.cc monitoring/library_logs.cc monitoring/logging.cc monitoring/metrics.cc
   monitoring/metrics_endpoint.cc monitoring/process_usage.cc
-  rpc/grpc_service.cc rpc/health.cc rpc/inflate.cc rpc/listen_address.cc rpc/reflection.cc rpc/service.cc
+  rpc/caller_name.cc rpc/grpc_service.cc rpc/health.cc rpc/inflate.cc rpc/listen_address.cc rpc/reflection.cc
+  rpc/service.cc
   storage/contents_lock.cc storage/region_listener.cc storage/region_table.cc storage/resident_store.cc)
 target_compile_definitions(bitlathe_server PUBLIC BITLATHE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bitlathe_server

@@ -40,6 +40,7 @@ void WarnOfLimitsPastTheTotal(const ServerOptions& options) {
   check("--max-in-flight-bytes", admission.max_in_flight_bytes);
   check("--max-resident-bytes", options.residents.max_bytes);
   check("--max-held-program-bytes", options.engine.max_held_program_bytes);
+  check("twice --max-compile-bytes", 2 * options.engine.native.workers.max_bytes);
 }
 
 Status ServeUntilSignalled(const ServerOptions& options) {

@@ -31,6 +31,8 @@ constexpr int kMaxIdleThreads = 8;
 constexpr int64_t kLeastWindow = int64_t{64} << 10;
 constexpr int64_t kMostWindow = int64_t{8} << 20;
 
+constexpr int kLeastPingIntervalMs = 500;
+
 constexpr auto kDrainPeriod = std::chrono::milliseconds(25);
 
 bool IsUnix(const std::string& address) { return wire::UnixPath(address).has_value(); }
@@ -41,13 +43,19 @@ void SetPort(std::string& address, int port) {
 
 Status CheckExposure(const std::string& address, const AccessOptions& access) {
   BITLATHE_ASSIGN(const bool is_local, IsLocal(address));
-  if (is_local || access.has_tls() || access.insecure) return OkStatus();
-  if (!access.has_tokens()) {
-    return absl::FailedPreconditionError(
-        "other hosts could reach it, so give --tls-cert and --tls-key, or --token-file, or else --insecure");
+  if (is_local || (access.has_tls() && access.identifies_callers())) return OkStatus();
+  if (access.insecure) {
+    if (access.has_tokens())
+      spdlog::warn("without TLS, tokens and tensors travel to {} in the clear", address);
+    return OkStatus();
   }
-  spdlog::warn("without TLS, tokens and tensors travel to {} in the clear", address);
-  return OkStatus();
+  const char* remedy =
+      access.has_tls() ? "TLS alone lets anybody call: add --token-file or --tls-client-ca"
+      : access.has_tokens()
+          ? "tokens would travel in the clear: add --tls-cert and --tls-key"
+          : "nothing guards it: give --tls-cert and --tls-key, with --token-file or --tls-client-ca";
+  return absl::FailedPreconditionError(
+      fmt::format("other hosts could reach it, and {}, or else --insecure", remedy));
 }
 
 Status CheckAddresses(const ServerOptions& options) {
@@ -76,6 +84,18 @@ void BoundReceiving(const ServerOptions& options, grpc::ServerBuilder& builder) 
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, window);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, window);
+}
+
+// A client that vanishes sends no word of it, and its streams would keep their threads and memory.
+void KeepAlive(double seconds, grpc::ServerBuilder& builder) {
+  const auto period_ms = static_cast<int>(seconds * 1000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, period_ms);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, period_ms / 2);
+  builder.AddChannelArgument(wire::kPingTimeoutArgument, period_ms / 2);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Left to itself, gRPC hangs up on a client that pings more than once in five minutes, or between calls.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kLeastPingIntervalMs);
 }
 
 }  // namespace
@@ -147,6 +167,7 @@ Status Server::Listen() {
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server would share the traffic.
   BoundReceiving(parts_->options, builder);
+  KeepAlive(parts_->options.keepalive_seconds, builder);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
   for (const auto& service : parts_->services) builder.RegisterService(service.get());
   std::vector<std::string>& addresses = parts_->options.listen;

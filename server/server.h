@@ -27,6 +27,7 @@ struct ServerOptions {
   int64_t max_shared_bytes = int64_t{64} << 30;  // 0 turns shared memory off.
   bool counts_shared_bytes = false;              // In the total of the server's own memory.
   double drain_seconds = 10;
+  double keepalive_seconds = 60;
 };
 
 // Destruction refuses new calls, gives those in flight time to finish, and removes the Unix sockets.

@@ -75,6 +75,16 @@ bool WasShed(const grpc::Status& status) {
          absl::StrContains(message, "Buffers full");
 }
 
+// A network may lose a server without a word. A call then fails within 20 s, and a connection within 5.
+void NoticeSilence(grpc::ChannelArguments& arguments) {
+  constexpr int kPingMs = 10'000;
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingMs);
+  arguments.SetInt(wire::kPingTimeoutArgument, kPingMs);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 5000);  // Despite its name, the time to connect.
+}
+
 class FailedCall : public StreamingCall {
  public:
   explicit FailedCall(Status status) : status_(std::move(status)) {}
@@ -163,6 +173,7 @@ Status Channel::SetUp() {
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  if (!wire::UnixPath(address_)) NoticeSilence(arguments);
   if (is_loopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   if (address_.starts_with("dns:") || address_.starts_with("ipv4:") || address_.starts_with("ipv6:")) {
     arguments.SetLoadBalancingPolicyName("round_robin");

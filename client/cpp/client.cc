@@ -1,5 +1,7 @@
 #include "client/cpp/client.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,6 +9,7 @@
 #include "client/cpp/retry.h"
 #include "client/cpp/shared_memory.h"
 #include "compiler/base/footprint.h"
+#include "proto/busy.h"
 
 namespace bitlathe::client {
 namespace {
@@ -58,6 +61,12 @@ StatusOr<Result> Client::Execute(const Request& request) const {
   return attempts.Run([&] {
     bool used_regions = false;
     StatusOr<Result> result = ExecuteOnce(request, attempts, true, &used_regions);
+    if (absl::StrContains(result.status().message(), "--max-receiving-bytes")) {
+      connection_->most_inline_input_bytes = wire::kChunkBytes;
+      // A message that is too large is refused, and not busy, so nothing else would repeat it.
+      if (absl::IsResourceExhausted(result.status()) && !IsBusy(result.status()))
+        result = ExecuteOnce(request, attempts, true, &used_regions);
+    }
     // Behind a balancer, the replica that answers need not be the one that has the regions.
     if (!used_regions || !absl::IsNotFound(result.status())) return result;
     return ExecuteOnce(request, attempts, false, &used_regions);

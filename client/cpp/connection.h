@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <utility>
 
@@ -17,6 +18,8 @@ struct Connection {
       : options(std::move(given)), channel(address, options) {}
 
   const ClientOptions options;
+  // The inputs that one message carries. Any server with default limits takes this much.
+  std::atomic<int64_t> most_inline_input_bytes = int64_t{4} << 20;
   Channel channel;
   BufferPool pool{kMaxIdleBufferBytes};
 };

@@ -59,7 +59,7 @@ void PutInline(const Tensor& tensor, v1::Input* message, wire::Payloads* payload
 }
 
 Status MarshalInputs(Connection& connection, const Request& request, bool use_regions, Outgoing& outgoing) {
-  int64_t room = std::min(connection.options.max_inline_bytes, wire::kMaxInlineBytes);
+  int64_t room = std::min(connection.options.max_inline_bytes, connection.most_inline_input_bytes.load());
   for (const Input& input : request.inputs) {
     v1::Input* message = outgoing.parcel.message.add_inputs();
     message->set_name(input.name);

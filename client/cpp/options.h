@@ -29,7 +29,7 @@ struct TlsOptions {
 struct ClientOptions {
   // For each call with all its retries, and for the whole of a Stream. There is none by default.
   std::optional<std::chrono::milliseconds> timeout;
-  // Tensor data past this size travels in chunks.
+  // Tensor data past this size travels in chunks. So do inputs that might not fit in a server's messages.
   int64_t max_inline_bytes = int64_t{16} << 20;
   // Called as chunks pass.
   std::function<void(const Progress&)> on_progress;

@@ -36,6 +36,8 @@ spec:
         - name: bitlathe
           image: bitlathe:0.1.0
           args:
+            - --tls-cert=/etc/bitlathe-tls/tls.crt
+            - --tls-key=/etc/bitlathe-tls/tls.key
             - --token-file=/etc/bitlathe/tokens
             - --metrics-listen=0.0.0.0:9464
             - --log-format=json
@@ -49,16 +51,17 @@ spec:
           resources:
             requests: {cpu: "2", memory: 4Gi}
             limits: {cpu: "2", memory: 4Gi}
+          # Kubernetes' grpc probe cannot speak TLS.
           startupProbe:
-            grpc: {port: 50051}
+            httpGet: {path: /livez, port: metrics}
             periodSeconds: 1
             failureThreshold: 60
           readinessProbe:
-            grpc: {port: 50051}
+            httpGet: {path: /healthz, port: metrics}  # It fails while a model has not loaded.
             periodSeconds: 5
             timeoutSeconds: 3
           livenessProbe:
-            grpc: {port: 50051}
+            httpGet: {path: /livez, port: metrics}
             timeoutSeconds: 5
             failureThreshold: 6
           lifecycle:
@@ -75,6 +78,7 @@ spec:
             - {name: cache, mountPath: /var/cache/bitlathe}
             - {name: socket, mountPath: /run/bitlathe}
             - {name: tokens, mountPath: /etc/bitlathe, readOnly: true}
+            - {name: tls, mountPath: /etc/bitlathe-tls, readOnly: true}
       volumes:
         - name: cache
           emptyDir: {sizeLimit: 2Gi}
@@ -82,3 +86,5 @@ spec:
           emptyDir: {medium: Memory, sizeLimit: 1Mi}
         - name: tokens
           secret: {secretName: bitlathe-tokens}
+        - name: tls
+          secret: {secretName: bitlathe-tls}

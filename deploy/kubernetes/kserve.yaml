@@ -18,6 +18,7 @@ spec:
       args:
         - --models=/mnt/models
         - --insecure  # KServe's gateway ends TLS and admits clients.
+        - --max-caller-percent=100  # Every call comes from that gateway.
         - --metrics-listen=0.0.0.0:9464
         - --log-format=json
         - --max-uploaded-files=0  # An upload would reach one replica only.
@@ -28,7 +29,7 @@ spec:
         requests: {cpu: "2", memory: 4Gi}
         limits: {cpu: "2", memory: 4Gi}
       readinessProbe:
-        grpc: {port: 50051}
+        grpc: {port: 50051}  # It fails while a model has not loaded.
       securityContext:
         runAsNonRoot: true
         allowPrivilegeEscalation: false

@@ -7,7 +7,7 @@ metadata:
 spec:
   selector: {app.kubernetes.io/name: bitlathe}
   ports:
-    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c}
+    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: tls}
 ---
 # Resolves to every ready replica, for clients and proxies that balance each call.
 apiVersion: v1
@@ -19,4 +19,4 @@ spec:
   clusterIP: None
   selector: {app.kubernetes.io/name: bitlathe}
   ports:
-    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c}
+    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: tls}

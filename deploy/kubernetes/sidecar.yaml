@@ -20,6 +20,7 @@ spec:
       command: [sh, -c, umask 007 && exec bitlathe-server]
       env:
         - {name: BITLATHE_LISTEN, value: "unix:/run/bitlathe/grpc.sock"}
+        - {name: BITLATHE_MAX_CALLER_PERCENT, value: "100"}  # It has one caller.
       resources:
         requests: {cpu: "1", memory: 2Gi}
         limits: {cpu: "2", memory: 2Gi}

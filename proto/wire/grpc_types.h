@@ -8,6 +8,9 @@
 
 namespace bitlathe::wire {
 
+// Newer releases of gRPC take the time for a ping's answer from this, and older ones ignore it.
+inline constexpr const char* kPingTimeoutArgument = "grpc.http2.ping_timeout_ms";
+
 // gRPC shuts itself down with its last channel or server, and after a write has had to wait, that takes
 // up to ten seconds. This keeps it running until the process ends.
 void KeepGrpcRunning();

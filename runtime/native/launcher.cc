@@ -20,9 +20,13 @@ constexpr double kLeastPieceWork = 200'000;
 constexpr int64_t kPiecesForEachThread = 4;
 // Long work runs in rounds. Between them it can be cancelled, and other calls get the threads.
 constexpr double kMostPieceWork = 2e8;
+// While other calls come, a piece runs in slices of about 0.2 ms, and gives way between them.
+constexpr double kSliceWork = 4e6;
 // Combining totals is slow, so many are split only when nothing else brings a checkpoint.
 constexpr int64_t kMostTotals = 256;
 constexpr int64_t kMostTotalsOfLongWork = 65536;
+constexpr int64_t kMostTotalsOfSlices = 64;
+constexpr int64_t kSlicesForEachPiece = 16;
 
 double WorkOf(const Kernel& kernel, const Launch& launch) {
   auto work = static_cast<double>(kernel.exprs.size()) / 2;
@@ -56,6 +60,19 @@ Split BestSplit(const KernelCall& call, bool reduced, int64_t wanted) {
   return best;
 }
 
+std::optional<KernelFault> RunGivingWay(
+    const KernelCall& call, double work, ThreadPool::Task& task,
+    absl::FunctionRef<std::optional<KernelFault>(const KernelCall&)> run) {
+  const auto wanted = task.has_rivals() ? static_cast<int64_t>(work / kSliceWork) : 1;
+  const Split slices = BestSplit(call, false, wanted);
+  for (int64_t slice = 0; slice < slices.pieces; ++slice) {
+    task.GiveWay();
+    const auto fault = run(slices.pieces == 1 ? call : call.Piece(slices.loop, slice, slices.pieces));
+    if (fault) return fault;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Launcher::Launcher(int threads)
@@ -71,7 +88,7 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
   const auto run = [&](const KernelCall& call) {
     return launch.is_streamed ? RunStreamed(call, aligned) : call.Run();
   };
-  const int64_t round_size = threads_ == 1 ? 1 : threads_ * kPiecesForEachThread;
+  int64_t round_size = threads_ == 1 ? 1 : threads_ * kPiecesForEachThread;
   const double work = WorkOf(kernel, launch);
   const int64_t wanted = PiecesFor(work, round_size);
   if (wanted < 2) return run(whole);
@@ -83,16 +100,24 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
       PartialTotals::Suits(plan, launch, is_too_coarse ? kMostTotalsOfLongWork : kMostTotals)) {
     if (const Split across = BestSplit(whole, true, wanted); across.pieces > split.pieces) {
       split = across;
+      if (work > kMostPieceWork && PartialTotals::Suits(plan, launch, kMostTotalsOfSlices)) {
+        // A reduced loop cannot be sliced, so its pieces are slices themselves.
+        split = BestSplit(whole, true, static_cast<int64_t>(work / kSliceWork));
+        round_size *= kSlicesForEachPiece;
+      }
       partials.emplace(plan, launch, buffers, std::min(round_size, split.pieces));
     }
   }
   if (split.pieces == 1) return run(whole);
 
+  ThreadPool::Task task(pool_);
+  const double piece_work = work / static_cast<double>(split.pieces);
   std::vector<std::optional<KernelFault>> faults(round_size);
   const auto run_piece = [&](int64_t piece) {
     const KernelCall call =
         partials ? KernelCall(kernel, launch, function, partials->BuffersFor(piece)) : whole;
-    faults[piece % round_size] = run(call.Piece(split.loop, piece, split.pieces));
+    faults[piece % round_size] =
+        RunGivingWay(call.Piece(split.loop, piece, split.pieces), piece_work, task, run);
   };
   for (int64_t first = 0; first < split.pieces; first += round_size) {
     Checkpoint();
@@ -100,7 +125,7 @@ std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
     if (end == first + 1) {
       run_piece(first);
     } else {
-      pool_.ForEach(first, end, run_piece);
+      task.ForEach(first, end, run_piece);
     }
     for (const std::optional<KernelFault>& fault : faults) {
       if (fault) return fault;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 
 namespace bitlathe::worker {
@@ -18,6 +20,12 @@ struct Limits {
   std::string program = "/proc/self/exe";
   // Whether one is ready from the start, or only when a kernel needs it.
   bool starts_early = true;
+
+  // For the host's own limits. A compile calls the first before it waits for a worker and the second once it
+  // has one, and keeps what they give until it ends. They may wait, or throw Interrupted.
+  using Hook = std::function<std::shared_ptr<const void>()>;
+  Hook on_queueing = [] { return nullptr; };
+  Hook on_compiling = [] { return nullptr; };
 };
 
 }  // namespace bitlathe::worker

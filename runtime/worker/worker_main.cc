@@ -1,5 +1,6 @@
 #include "runtime/worker/worker_main.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -51,6 +52,7 @@ std::optional<int> ServeIfWorker(int argc, char** argv) {
     alarm(0);
     const auto code = static_cast<int64_t>(output.status().code());
     if (!Send(STDIN_FILENO, code, output.ok() ? *output : std::string(output.status().message()))) break;
+    malloc_trim(0);  // The host counts this memory only during a compile.
   }
   return 0;
 }

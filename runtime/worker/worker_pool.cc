@@ -29,8 +29,10 @@ StatusOr<std::unique_ptr<WorkerPool>> WorkerPool::Start(std::string cpu, std::st
 }
 
 StatusOr<std::string> WorkerPool::Compile(const Kernel& kernel, CodeGenerator::Format format) {
+  const std::shared_ptr<const void> turn = limits_.on_queueing();
   std::unique_ptr<WorkerProcess> worker = TakePlace();
   const absl::Cleanup give_back = [&] { GiveBack(std::move(worker)); };
+  const std::shared_ptr<const void> memory = limits_.on_compiling();
   // A worker that died while idle says nothing about this kernel.
   if (worker == nullptr || !worker->IsAlive() || worker->answers() >= kCompilesForEachWorker) {
     worker = nullptr;

@@ -21,7 +21,7 @@ struct AccessOptions {
   std::string tls_key;
   std::string tls_client_ca;
   std::string token_file;
-  bool insecure = false;  // Allows listening beyond loopback with none of them.
+  bool insecure = false;  // Allows listening beyond loopback without both TLS and a way to identify callers.
 
   bool has_tls() const { return !tls_cert.empty(); }
   bool has_tokens() const { return !token_file.empty(); }

@@ -19,9 +19,9 @@ constexpr int64_t kUncountedInflatedBytes = (int64_t{1} << 20) + kUncountedBytes
 constexpr int kChecksBeforeTurn = 3;
 constexpr int kChecksBeforeTrim = 20;
 
-StatusOr<Gate::Pass> TimedEntry(Gate& gate, int64_t amount, CallReport* report) {
+StatusOr<Gate::Pass> Timed(const auto& enter, CallReport* report) {
   const Stopwatch stopwatch;
-  StatusOr<Gate::Pass> pass = gate.Enter(amount);
+  StatusOr<Gate::Pass> pass = enter();
   if (report != nullptr) report->queue_seconds += stopwatch.Elapsed();
   return pass;
 }
@@ -30,7 +30,9 @@ StatusOr<Gate::Pass> TimedEntry(Gate& gate, int64_t amount, CallReport* report) 
 
 Admission::Admission(const Limits& limits)
     : bytes_for_each_planner_(limits.bytes_for_each_planner),
+      bytes_for_each_compile_(limits.bytes_for_each_compile),
       room_{limits.queue},
+      callers_(limits.callers, &room_),
       total_(limits.max_total_bytes, "bytes for requests and what is kept (--memory-bytes)", &room_),
       inflated_(total_.Part(limits.max_receiving_bytes / 2, kUncountedInflatedBytes,
                             "bytes for inflated messages (--max-receiving-bytes)")),
@@ -54,7 +56,7 @@ StatusOr<Gate::Pass> Admission::AdmitResults(int64_t bytes, CallReport* report) 
 
 StatusOr<Gate::Pass> Admission::AdmitBytes(Gate& gate, int64_t bytes, CallReport* report) {
   if (bytes <= kUncountedBytes) return Gate::Pass();
-  BITLATHE_ASSIGN(Gate::Pass pass, TimedEntry(gate, bytes, report));
+  BITLATHE_ASSIGN(Gate::Pass pass, Timed([&] { return gate.Enter(bytes); }, report));
   return total_.Take(bytes, std::move(pass));
 }
 
@@ -68,7 +70,8 @@ Admission::Planning::~Planning() {
 
 Status Admission::Planning::TakeTurnIfLong() {
   if (++checks_ != kChecksBeforeTurn) return OkStatus();
-  BITLATHE_ASSIGN(Gate::Pass pass, TimedEntry(admission_.planners_, 1, report_));
+  BITLATHE_ASSIGN(callers_turn_, Timed(CallerShare::WaitToPlan, report_));
+  BITLATHE_ASSIGN(Gate::Pass pass, Timed([this] { return admission_.planners_.Enter(1); }, report_));
   BITLATHE_ASSIGN(turn_, admission_.total_.Take(admission_.bytes_for_each_planner_, std::move(pass)));
   return OkStatus();
 }

@@ -5,6 +5,7 @@
 
 #include "compiler/base/checkpoint.h"
 #include "runtime/report.h"
+#include "server/admission/caller_shares.h"
 #include "server/admission/quota.h"
 
 namespace bitlathe::server {
@@ -24,7 +25,9 @@ class Admission {
     // Calls that may be deep in parsing, simplifying or lowering at once.
     int64_t max_planners = 2;
     int64_t bytes_for_each_planner = 0;
+    int64_t bytes_for_each_compile = 0;
     WaitingRoom::Limits queue;
+    CallerShare::Limits callers;
   };
 
   explicit Admission(const Limits& limits);
@@ -50,24 +53,32 @@ class Admission {
     Admission& admission_;
     CallReport* report_;
     int checks_ = 0;
+    Gate::Pass callers_turn_;
     Gate::Pass turn_;
     CheckpointScope scope_;
   };
+
+  // What a worker may allocate. Kubernetes ends the whole container if any process in it runs out of memory.
+  StatusOr<Gate::Pass> AdmitCompile() const { return total_.Take(bytes_for_each_compile_); }
 
   StatusOr<Gate::Pass> AdmitResults(int64_t bytes, CallReport* report);
 
   // For what is kept between calls to take from as well.
   const Quota& total() const { return total_; }
 
+  CallerShares& callers() { return callers_; }
   WaitingRoom& room() { return room_; }
   const WaitingRoom& room() const { return room_; }
+  int64_t most_result_bytes() const { return results_.most_for_one(); }
   int64_t in_flight_bytes() const { return inputs_.used() + results_.used(); }
 
  private:
   StatusOr<Gate::Pass> AdmitBytes(Gate& gate, int64_t bytes, CallReport* report);
 
   const int64_t bytes_for_each_planner_;
+  const int64_t bytes_for_each_compile_;
   WaitingRoom room_;
+  CallerShares callers_;
   Quota total_;
   Quota inflated_;
   Gate messages_;

@@ -15,6 +15,12 @@ bool HasDestination(const Operands& operands, size_t output) {
   return output < operands.destinations.size() && operands.destinations[output].data() != nullptr;
 }
 
+// A lack of room says nothing about the kernel, so it must not be remembered as a failed compile.
+Gate::Pass OrInterrupt(StatusOr<Gate::Pass> pass) {
+  if (!pass.ok()) throw Interrupted{pass.status()};
+  return *std::move(pass);
+}
+
 }  // namespace
 
 AdmittedEngine::AdmittedEngine(Options options)
@@ -37,6 +43,8 @@ Engine::Options AdmittedEngine::OptionsOfCore() {
   core.native.max_cached_kernels_name = "--max-kernels";
   core.native.workers.max_seconds_name = "--max-compile-seconds";
   core.native.workers.max_bytes_name = "--max-compile-bytes";
+  core.native.workers.on_queueing = [] { return OrInterrupt(CallerShare::WaitToCompile()); };
+  core.native.workers.on_compiling = [this] { return OrInterrupt(admission_.AdmitCompile()); };
   core.hooks.on_planning = [this](CallReport& report) {
     return std::make_shared<Admission::Planning>(admission_, &report);
   };
@@ -81,13 +89,23 @@ StatusOr<Tensors> AdmittedEngine::Run(const PreparedCall& call, v1::EngineKind k
   BITLATHE_TRY(
       call.program->CheckInputsHaveData(call.operands.inputs));  // Before it costs a compile or a wait.
   BITLATHE_ASSIGN(const Strategy strategy, FromMessage(kind, options_.default_strategy));
-  BITLATHE_ASSIGN(const Runnable runnable, engine_->Load(call.program, strategy, report));
+  BITLATHE_ASSIGN(Runnable runnable, engine_->Load(call.program, strategy, report));
+  if (strategy == Strategy::kQuickest && runnable.code == nullptr && IsTooLarge(runnable, call.operands)) {
+    // The interpreter's temporaries must not shut out a size that kernels can do.
+    BITLATHE_ASSIGN(runnable, engine_->Load(call.program, Strategy::kCompile, report));
+  }
   BITLATHE_ASSIGN(const Gate::Pass pass, Admit(runnable, call.operands, report));
   BITLATHE_ASSIGN(Tensors outputs, engine_->Run(runnable, call.operands, report));
   for (size_t output = 0; output < outputs.size(); ++output) {
     if (!HasDestination(call.operands, output)) outputs[output] = Holding(outputs[output], pass);
   }
   return outputs;
+}
+
+bool AdmittedEngine::IsTooLarge(const Runnable& runnable, const Operands& operands) const {
+  const MemoryNeed need = Engine::MemoryFor(runnable, operands);
+  return static_cast<double>(need.result_bytes) + need.temporary_bytes >
+         static_cast<double>(admission_.most_result_bytes());
 }
 
 StatusOr<Gate::Pass> AdmittedEngine::Admit(const Runnable& runnable, const Operands& operands,

@@ -52,6 +52,7 @@ class AdmittedEngine {
   Engine::Options OptionsOfCore();
   Status CheckOutputBytes(const PreparedCall& call) const;
   Status CheckWork(const PreparedCall& call) const;
+  bool IsTooLarge(const Runnable& runnable, const Operands& operands) const;
   StatusOr<Gate::Pass> Admit(const Runnable& runnable, const Operands& operands, CallReport& report);
 
   const Options options_;

@@ -89,6 +89,8 @@ StatusOr<Gate::Pass> Gate::Enter(int64_t amount) {
   });
 }
 
+int64_t Gate::most_for_one() const { return state_->main.capacity; }
+
 int64_t Gate::used() const {
   const std::scoped_lock lock(state_->mutex);
   return state_->main.used + state_->side.used;

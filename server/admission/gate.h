@@ -35,6 +35,7 @@ class Gate {
   // Waits at checkpoints.
   StatusOr<Pass> Enter(int64_t amount);
 
+  int64_t most_for_one() const;
   int64_t used() const;
 
  private:

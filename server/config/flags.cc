@@ -19,14 +19,15 @@ void AddAccess(CLI::App& app, AccessOptions& access) {
   add_file("--tls-key", access.tls_key, "The certificate's PEM private key");
   add_file("--tls-client-ca", access.tls_client_ca, "Require clients' certificates, signed by one of these");
   add_file("--token-file", access.token_file, "Require one of these bearer tokens, one on each line");
-  app.add_flag("--insecure", access.insecure, "Allow listening beyond loopback with none of these")
+  app.add_flag("--insecure", access.insecure,
+               "Allow listening beyond loopback without both TLS and authentication")
       ->group("Access");
 }
 
 void AddMonitoring(CLI::App& app, Flags& flags) {
   const std::string group = "Monitoring";
   app.add_option("--metrics-listen", flags.server.metrics_listen,
-                 "Serve /metrics and /healthz by HTTP on HOST:PORT")
+                 "Serve /metrics, /healthz and /livez by HTTP on HOST:PORT")
       ->group(group)
       ->check([](const std::string& address) {
         return address.empty() || IsHostAndPort(address) ? "" : "expected HOST:PORT";
@@ -78,6 +79,10 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.add_option("--drain-seconds", options.drain_seconds, "How long calls may go on after SIGTERM")
       ->capture_default_str()
       ->check(CLI::Range(0.0, 1e6).description(""));
+  app.add_option("--keepalive-seconds", options.keepalive_seconds,
+                 "Ping a client that is silent for this long, and drop it after half as long again")
+      ->capture_default_str()
+      ->check(CLI::Range(1.0, 1e6).description(""));
   AddAccess(app, options.access);
   AddMonitoring(app, flags);
   LimitFlags limits(app, options, WithinControlGroups(Host()));

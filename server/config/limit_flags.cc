@@ -6,7 +6,7 @@
 namespace bitlathe::server {
 namespace {
 
-// The process and its first worker need this much before any request.
+// The process and its idle workers need this much before any request.
 constexpr int64_t kBaseBytes = int64_t{128} << 20;
 constexpr int64_t kLeastMemoryBytes = 2 * kBaseBytes;
 
@@ -17,7 +17,7 @@ constexpr int64_t kBytesForEachStep = 128;
 // A call has a thread, and may have begun to plan before it waits for a turn.
 constexpr int64_t kBytesForEachCall = int64_t{4} << 20;
 
-constexpr int64_t kLeastCompileBytes = int64_t{128} << 20;
+constexpr int64_t kLeastCompileBytes = int64_t{32} << 20;
 constexpr int kMostDefaultCompilers = 4;
 
 }  // namespace
@@ -80,6 +80,9 @@ void LimitFlags::AddLoadLimits() {
       admission.max_in_flight_bytes, {40});
   AddCount("--max-queued-requests", admission.queue.max_requests, "Requests that wait for room", 0);
   AddSeconds("--max-queue-seconds", admission.queue.max_seconds, "How long one waits");
+  Add("--max-caller-percent", admission.callers.percent,
+      "Of the calls, compilers and resident bytes, for one")
+      ->check(CLI::Range(1, 100).description(""));
 }
 
 void LimitFlags::AddRequestLimits() {
@@ -159,9 +162,20 @@ void LimitFlags::FillInDefaults() {
   // The defaults for nodes, steps and folded values together.
   engine.admission.bytes_for_each_planner = AmountOf({15, int64_t{768} << 20});
   if (engine.native.threads == 0) engine.native.threads = cpus_;
+  // More than half could shut out the very request that needs the compile.
+  const int64_t compile_bytes =
+      std::min(engine.native.workers.max_bytes, engine.admission.max_total_bytes / 2);
+  engine.admission.bytes_for_each_compile = compile_bytes;
   int& compilers = engine.native.workers.max_workers;
-  if (compilers == 0) compilers = std::min(engine.native.threads, kMostDefaultCompilers);
+  if (compilers == 0) {
+    const int64_t affordable = std::max<int64_t>(AmountOf({25}) / std::max<int64_t>(compile_bytes, 1), 1);
+    compilers =
+        static_cast<int>(std::min<int64_t>({engine.native.threads, kMostDefaultCompilers, affordable}));
+  }
   engine.admission.max_planners = compilers;
+  engine.admission.callers.calls = options_.calls.max_calls;
+  engine.admission.callers.compilers = compilers;
+  engine.admission.callers.resident_bytes = options_.residents.max_bytes;
 }
 
 }  // namespace bitlathe::server

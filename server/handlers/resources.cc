@@ -1,5 +1,7 @@
 #include "server/handlers/resources.h"
 
+#include "server/inference/repository.h"
+
 namespace bitlathe::server {
 
 v1::Stats Resources::stats() const {
@@ -12,6 +14,8 @@ v1::Stats Resources::stats() const {
   stats.set_sent_bytes(sent_bytes);
   return stats;
 }
+
+bool Resources::is_ready() const { return !is_draining && models->is_ready(); }
 
 StatusOr<Gate::Pass> Caller::AdmitInputs(std::span<const int64_t> sizes, CallReport* report) const {
   int64_t bytes = 0;

@@ -19,6 +19,8 @@ namespace bitlathe::server {
 // What all calls share.
 struct Resources {
   v1::Stats stats() const;
+  // Whether it should be sent calls: it is not stopping, and has the models that it was started with.
+  bool is_ready() const;
 
   AdmittedEngine& engine;
   ResidentStore residents;

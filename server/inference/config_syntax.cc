@@ -6,6 +6,9 @@
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "proto/wire/first_error.h"
 #include "proto/wire/utf8.h"
 
@@ -28,7 +31,29 @@ bool IsUnread(const FieldDescriptor* field) {
   return field != nullptr && field->message_type() == pb::Unread::descriptor();
 }
 
-pb::ModelConfig WithoutUnread(pb::ModelConfig config) {
+// A full config from Triton has these fields at their defaults, where they ask for nothing.
+Status CheckAsksForNothingMore(const pb::ModelConfig& config) {
+  const auto any_port = [&](const auto& has) {
+    return std::ranges::any_of(config.input(), has) || std::ranges::any_of(config.output(), has);
+  };
+  for (const auto& [name, is_used] : std::initializer_list<std::pair<const char*, bool>>{
+           {"batch_input", config.batch_input_size() > 0},
+           {"batch_output", config.batch_output_size() > 0},
+           {"model_operations", config.model_operations().op_library_filename_size() > 0},
+           {"model_repository_agents", config.model_repository_agents().agents_size() > 0},
+           {"is_shape_tensor", any_port([](const auto& port) { return port.is_shape_tensor(); })},
+           {"is_non_linear_format_io",
+            any_port([](const auto& port) { return port.is_non_linear_format_io(); })}}) {
+    if (is_used) return InvalidArgument("the config uses `{}`, which only Triton has", name);
+  }
+  return OkStatus();
+}
+
+StatusOr<pb::ModelConfig> WithoutUnread(pb::ModelConfig config) {
+  BITLATHE_TRY(CheckAsksForNothingMore(config));
+  config.clear_runtime();
+  config.clear_cc_model_filenames();
+  config.clear_metric_tags();
   const Descriptor* type = pb::ModelConfig::descriptor();
   for (int i = 0; i < type->field_count(); ++i) {
     if (IsUnread(type->field(i))) pb::ModelConfig::GetReflection()->ClearField(&config, type->field(i));
@@ -69,6 +94,7 @@ Status CheckKeys(const Value& value, const Descriptor* type) {
   if (type == nullptr || type == pb::Unread::descriptor()) return OkStatus();
   for (const Value& item : value.list_value().values()) BITLATHE_TRY(CheckKeys(item, type));
   for (const auto& [key, item] : value.struct_value().fields()) {
+    if (item.has_null_value()) continue;  // JSON's way to leave a field unset.
     const FieldDescriptor* field = type->map_value();
     if (field == nullptr) field = type->FindFieldByName(key);
     if (field == nullptr) field = type->FindFieldByCamelcaseName(key);

@@ -35,6 +35,11 @@ Status Answer(const Caller& caller, const Parcel<pb::ModelInferRequest>& request
   return Infer(caller, *model, request, response, payloads);
 }
 
+// KServe's stubs have the model's name where Triton's have the repository's.
+const std::string& ModelNameIn(const auto& request) {
+  return request.model_name().empty() ? request.repository_name() : request.model_name();
+}
+
 }  // namespace
 
 Status ServerLive(const Caller& /*caller*/, const Parcel<pb::ServerLiveRequest>& /*request*/,
@@ -45,7 +50,7 @@ Status ServerLive(const Caller& /*caller*/, const Parcel<pb::ServerLiveRequest>&
 
 Status ServerReady(const Caller& caller, const Parcel<pb::ServerReadyRequest>& /*request*/,
                    Parcel<pb::ServerReadyResponse>& response) {
-  response.message.set_ready(!caller.resources.is_draining && caller.resources.models->is_ready());
+  response.message.set_ready(caller.resources.is_ready());
   return OkStatus();
 }
 
@@ -148,8 +153,8 @@ Status RepositoryIndex(const Caller& caller, const Parcel<pb::RepositoryIndexReq
 }
 
 Status RepositoryModelLoad(const Caller& caller, const Parcel<pb::RepositoryModelLoadRequest>& request,
-                           Parcel<pb::RepositoryModelLoadResponse>& /*response*/) {
-  Repository::LoadRequest load{.name = request.message.model_name()};
+                           Parcel<pb::RepositoryModelLoadResponse>& response) {
+  Repository::LoadRequest load{.name = ModelNameIn(request.message)};
   for (const auto& [key, parameter] : request.message.parameters()) {
     if (key != "config") {
       if (!parameter.has_bytes_param()) {
@@ -162,12 +167,19 @@ Status RepositoryModelLoad(const Caller& caller, const Parcel<pb::RepositoryMode
       load.json_config = parameter.string_param();
     }
   }
-  return caller.resources.models->Load(load);
+  BITLATHE_TRY(caller.resources.models->Load(load));
+  response.message.set_model_name(load.name);
+  response.message.set_is_loaded(true);
+  return OkStatus();
 }
 
 Status RepositoryModelUnload(const Caller& caller, const Parcel<pb::RepositoryModelUnloadRequest>& request,
-                             Parcel<pb::RepositoryModelUnloadResponse>& /*response*/) {
-  caller.resources.models->Unload(request.message.model_name());
+                             Parcel<pb::RepositoryModelUnloadResponse>& response) {
+  const std::string& name = ModelNameIn(request.message);
+  if (name.empty()) return InvalidArgument("the request names no model");
+  caller.resources.models->Unload(name);
+  response.message.set_model_name(name);
+  response.message.set_is_unloaded(true);
   return OkStatus();
 }
 

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/handlers/resources.h"
 #include "server/monitoring/metrics.h"
 
 namespace bitlathe::server {
@@ -26,10 +27,17 @@ class Collector : public prometheus::Collectable {
 };
 
 #ifndef BITLATHE_CIVETWEB_IS_HIDDEN
+const Resources* probed = nullptr;  // prometheus-cpp passes a callback nothing of ours.
+
 // Gives the HTTP status if it has answered, and 0 to leave the request to prometheus-cpp.
 int AnswerProbe(mg_connection* connection) {
   const mg_request_info& request = *mg_get_request_info(connection);
-  if (request.local_uri == nullptr || std::string_view(request.local_uri) != "/healthz") return 0;
+  const std::string_view path = request.local_uri != nullptr ? request.local_uri : "";
+  if (path != "/healthz" && path != "/livez") return 0;
+  if (path == "/healthz" && !probed->is_ready()) {
+    mg_send_http_error(connection, 503, "NOT_SERVING\n");
+    return 503;
+  }
   constexpr std::string_view kBody = "SERVING\n";
   mg_send_http_ok(connection, "text/plain", kBody.size());
   if (std::string_view(request.request_method) != "HEAD") mg_write(connection, kBody.data(), kBody.size());
@@ -51,6 +59,7 @@ StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(const std::str
                                             "request_timeout_ms", "2000"};
   CivetCallbacks callbacks;
 #ifndef BITLATHE_CIVETWEB_IS_HIDDEN
+  probed = &resources;
   callbacks.begin_request = AnswerProbe;
 #endif
   callbacks.log_message = Log;
@@ -65,8 +74,14 @@ StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(const std::str
   endpoint->collector_ = std::make_shared<Collector>(resources);
   endpoint->exposer_->RegisterCollectable(endpoint->collector_);
 #ifdef BITLATHE_CIVETWEB_IS_HIDDEN
-  // A page of no metrics has the status that a probe looks for.
-  endpoint->exposer_->RegisterCollectable({}, "/healthz");
+  // A page of no metrics has the status that a probe looks for, and a server that is ready stays so.
+  prometheus::Exposer& exposer = *endpoint->exposer_;
+  exposer.RegisterCollectable({}, "/livez");
+  endpoint->announcer_ = std::jthread([&exposer, &resources](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+      if (resources.is_ready()) return exposer.RegisterCollectable({}, "/healthz");
+    }
+  });
 #endif
   return endpoint;
 }

@@ -1,8 +1,9 @@
-// Plain HTTP: /metrics for Prometheus, and /healthz for probes that speak neither gRPC nor TLS.
+// Plain HTTP: /metrics for Prometheus, and /healthz and /livez for probes that speak neither gRPC nor TLS.
 #pragma once
 
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "compiler/base/status.h"
 
@@ -15,7 +16,7 @@ namespace bitlathe::server {
 
 struct Resources;
 
-// /healthz always says yes, so this should exist only while the server takes calls.
+// /livez always says yes, so this should exist only while the server takes calls. A process has at most one.
 class MetricsEndpoint {
  public:
   // `address` is HOST:PORT. `resources` must outlive it.
@@ -30,6 +31,7 @@ class MetricsEndpoint {
 
   std::shared_ptr<prometheus::Collectable> collector_;
   std::unique_ptr<prometheus::Exposer> exposer_;
+  std::jthread announcer_;  // Only where CivetWeb is hidden.
 };
 
 }  // namespace bitlathe::server

@@ -11,6 +11,7 @@
 #include "proto/wire/grpc_types.h"
 #include "proto/wire/messages.h"
 #include "runtime/guarded.h"
+#include "server/rpc/caller_name.h"
 #include "server/rpc/inflate.h"
 
 namespace bitlathe::server {
@@ -52,13 +53,6 @@ ByteBuffer Send(const wire::Bytes& bytes, Resources& resources) {
   return wire::ToByteBuffer(bytes);
 }
 
-// Empty if there is none.
-std::string_view Metadata(const grpc::ServerContext& context, const char* key) {
-  const auto found = context.client_metadata().find(key);
-  if (found == context.client_metadata().end()) return {};
-  return {found->second.data(), found->second.size()};
-}
-
 Status CheckWanted(const grpc::ServerContext& context, const CallTable::Entry& entry) {
   if (std::chrono::system_clock::now() > context.deadline()) {
     return absl::DeadlineExceededError("the call's deadline has passed");
@@ -97,8 +91,10 @@ struct Method {
       return CallRecord::Origin{context.peer(), std::string(Metadata(context, wire::kRequestIdKey))};
     });
     const CheckpointScope scope([&] { return CheckWanted(context, entry); });
-    const Status status = Guarded([&] {
+    const Status status = Guarded([&]() -> Status {
       BITLATHE_TRY(Admit(context, entry));
+      const CallerShare::Scope caller(ShareOf(context));
+      BITLATHE_ASSIGN(const Gate::Pass call, CallerShare::TakeCall());
       return work(Caller{resources, record, entry, [&context] { return context.IsCancelled(); },
                          std::string(Metadata(context, wire::kOwnerKey))});
     });
@@ -115,6 +111,15 @@ struct Method {
     Status room = audience == Audience::kProbes ? OkStatus() : entry.CheckRoom();
     if (!room.ok()) ++resources.engine.admission().room().refused;
     return room;
+  }
+
+  std::shared_ptr<CallerShare> ShareOf(const grpc::ServerContext& context) const {
+    if (audience != Audience::kClients) return nullptr;
+    // Only the token counts, however the header spells its scheme.
+    std::string_view token = access.needs_token() ? Metadata(context, wire::kAuthorizationKey) : "";
+    token = token.substr(0, token.find_last_not_of(" \t") + 1);
+    token.remove_prefix(token.find_last_of(" \t") + 1);
+    return resources.engine.admission().callers().Of(CallerName(context, token));
   }
 
   CallTable& table() const {

@@ -14,11 +14,16 @@ using grpc::health::v1::HealthCheckResponse;
 
 constexpr auto kWatchPeriod = std::chrono::milliseconds(100);
 
+// A restart would not mend a model, so a liveness probe asks for this service.
+constexpr const char* kLiveness = "liveness";
+
 HealthCheckResponse::ServingStatus StatusOf(const std::string& service, const Resources& resources) {
-  if (!service.empty() && service != wire::kServiceName && service != inference::kServiceName) {
+  if (!service.empty() && service != kLiveness && service != wire::kServiceName &&
+      service != inference::kServiceName) {
     return HealthCheckResponse::SERVICE_UNKNOWN;
   }
-  return resources.is_draining ? HealthCheckResponse::NOT_SERVING : HealthCheckResponse::SERVING;
+  const bool is_well = service == kLiveness ? !resources.is_draining : resources.is_ready();
+  return is_well ? HealthCheckResponse::SERVING : HealthCheckResponse::NOT_SERVING;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/wire/messages.h"
+#include "server/admission/caller_shares.h"
 
 namespace bitlathe::server {
 namespace {
@@ -46,6 +47,8 @@ StatusOr<std::shared_ptr<Resident>> ResidentStore::Allocate(const TensorType& ty
     }
   } while (!used_bytes_->compare_exchange_weak(used, used + charge));
   Gate::Pass pass(nullptr, [used_bytes = used_bytes_, charge](const void*) { *used_bytes -= charge; });
+  const StatusOr<Gate::Pass> share = CallerShare::TakeResidentBytes(charge);
+  BITLATHE_TRY(wire::WithContext(share.status(), "no room for " + ToString(type)));
   BITLATHE_ASSIGN(pass, total_.Take(charge, pass));
   BITLATHE_ASSIGN(const Tensor memory, pool_->Allocate(type));
 
@@ -53,7 +56,7 @@ StatusOr<std::shared_ptr<Resident>> ResidentStore::Allocate(const TensorType& ty
   resident->id = wire::UnguessableId();
   resident->owner = std::move(owner);
   resident->lifetime_seconds = lifetime_seconds;
-  resident->tensor = Holding(memory, std::move(pass));
+  resident->tensor = Holding(Holding(memory, std::move(pass)), *share);
   return resident;
 }
 

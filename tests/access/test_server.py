@@ -158,19 +158,22 @@ def test_beyond_loopback_takes_protection_or_a_flag(authority, token_file, host)
         status, log = failure(*listen)
         assert status == 1 and "or else --insecure" in log
         assert "or else --insecure" in failure(*listen, "--insecure=false", INSECURE=1)[1]
-        for flags in [("--insecure",), ("--token-file", token_file), authority.server.flags]:
+        tls, tokens = authority.server.flags, ("--token-file", token_file)
+        assert "TLS alone lets anybody call" in failure(*listen, *tls)[1]
+        assert "tokens would travel in the clear" in failure(*listen, *tokens)[1]
+        for flags in [("--insecure",), (*tls, *tokens), (*tls, "--tls-client-ca", authority.cert)]:
             assert "another server is listening there" in failure(*listen, *flags)[1]
         assert "another server is listening there" in failure(*listen, INSECURE="true")[1]
-        assert "in the clear" in failure(*listen, "--token-file", token_file)[1]
+        assert "in the clear" in failure(*listen, *tokens, "--insecure")[1]
 
 
 @pytest.mark.parametrize(
     ("holder", "host"), [("::1", "0.0.0.0"), ("127.0.0.1", "localhost"), ("::1", "[::1]")]
 )
-def test_a_port_that_is_taken_in_one_family_is_taken(token_file, holder, host):
+def test_a_port_that_is_taken_in_one_family_is_taken(holder, host):
     with held_port(holder) as port:
         for flag in ["--listen", "--metrics-listen"]:
-            status, log = failure(flag, f"{host}:{port}", "--token-file", token_file)
+            status, log = failure(flag, f"{host}:{port}", "--insecure")
             assert status == 1 and f"cannot listen on {host}:{port}: another server" in log
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bench.jobs import ROOT
 from bench.programs import built
+from tests.access.harness import Authority
 from tests.deploy.manifests import ENTRY_POINT, IMAGE_ENVIRONMENT
 
 
@@ -26,7 +27,12 @@ class Pod(contextlib.ExitStack):
             path = self.folder / volume["name"]
             path.mkdir()
             path.chmod(0o777)  # As the kubelet makes them.
-            if "secret" in volume:
+            if volume.get("secret") == {"secretName": "bitlathe-tls"}:
+                authority = Authority(path)
+                for source, name in zip(authority.server, ["tls.crt", "tls.key"], strict=True):
+                    source.rename(path / name)
+                authority.cert.rename(path / "ca.crt")
+            elif "secret" in volume:
                 (path / "tokens").write_text(secrets.token_hex(32))
         holder = "ip link set lo up && echo up && exec cat"
         self.network = self.enter_context(

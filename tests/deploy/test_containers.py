@@ -38,6 +38,9 @@ def wait_for_probes(pod, container):
     for probe in probes:
         if "grpc" in probe:  # The kubelet has no token.
             wait_for(pod, OUTSIDER, "bitlathe", "health", f"--server={HOST}:{probe['grpc']['port']}")
+        elif "httpGet" in probe:
+            ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+            assert " 200 " in fetch(pod, ports[probe["httpGet"]["port"]], probe["httpGet"]["path"])[:15]
         else:
             wait_for(pod, container, *probe["exec"]["command"])
 
@@ -47,8 +50,8 @@ def decode(pod, port, *flags, client=OUTSIDER):
     return done.stdout + done.stderr
 
 
-def metrics(pod, port):
-    request = f"exec 3<>/dev/tcp/{HOST}/{port} && printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3"
+def fetch(pod, port, path="/metrics"):
+    request = f"exec 3<>/dev/tcp/{HOST}/{port} && printf 'GET {path} HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3"
     return wait_until(lambda: pod.run(OUTSIDER, "bash", "-c", request).stdout)
 
 
@@ -63,10 +66,15 @@ def test_deployment():
         pod.start(container)
         wait_for_probes(pod, container)
         assert pod.run(container, *HEALTH_CHECK).returncode == 0
-        assert "token" in decode(pod, ports["grpc"])
-        client = {"volumeMounts": [{"name": "tokens", "mountPath": "/secret"}]}
-        assert PIXELS in decode(pod, ports["grpc"], "--token-file=/secret/tokens", client=client)
-        assert "\nbitlathe_" in metrics(pod, ports["metrics"])
+        client = {"volumeMounts": [{"name": name, "mountPath": f"/{name}"} for name in ("tokens", "tls")]}
+        tls, token = (
+            ["--tls-ca=/tls/ca.crt", "--tls-server-name=bitlathe.test"],
+            "--token-file=/tokens/tokens",
+        )
+        assert "token" in decode(pod, ports["grpc"], *tls, client=client)
+        assert "uses TLS" in decode(pod, ports["grpc"], token, client=client)
+        assert PIXELS in decode(pod, ports["grpc"], *tls, token, client=client)
+        assert "\nbitlathe_" in fetch(pod, ports["metrics"])
         assert pod.stop() == 0
         assert list(pod.folder.glob("cache/kernels/*.kernel"))
         assert all(json.loads(line) for line in pod.log.read_text().splitlines())
@@ -87,13 +95,28 @@ def test_sidecar_shares_memory_through_the_socket_alone():
         assert pod.stop() == 0
 
 
-def test_kserve_runtime():
+def kserve_with_models():
     spec = kserve_pod()
     (container,) = spec["containers"]
     # KServe adds the models' volume.
     spec["volumes"].append({"name": "models"})
     container["volumeMounts"].append({"name": "models", "mountPath": "/mnt/models", "readOnly": True})
-    with Pod(spec) as pod:
+    return Pod(spec), container
+
+
+def test_a_kserve_pod_whose_model_is_broken_is_not_ready():
+    pod, container = kserve_with_models()
+    with pod:
+        (pod.folder / "models/broken.py").write_text("def f(x:")
+        pod.start(container)
+        wait_until(lambda: "listening on" in pod.log.read_text())
+        probe = f"--server={HOST}:{container['readinessProbe']['grpc']['port']}"
+        assert "not serving" in pod.run(OUTSIDER, "bitlathe", "health", probe).stderr
+
+
+def test_kserve_runtime():
+    pod, container = kserve_with_models()
+    with pod:
         shutil.copy(ROOT / "examples/raw10.py", pod.folder / "models")
         pod.start(container)
         wait_for_probes(pod, container)
@@ -101,7 +124,7 @@ def test_kserve_runtime():
         answer = subprocess.check_output([*pod.join_network, sys.executable, "-c", INFER, address], text=True)
         assert answer == "[[0, 5, 10, 1023]]\n"
         annotations = resources("kserve.yaml")[0]["spec"]["annotations"]
-        assert "\nbitlathe_" in metrics(pod, annotations["prometheus.kserve.io/port"])
+        assert "\nbitlathe_" in fetch(pod, annotations["prometheus.kserve.io/port"])
         assert pod.stop() == 0
 
 
@@ -122,7 +145,7 @@ def test_compose_service():
         pod.start(container)
         wait_for(pod, container, *HEALTH_CHECK)
         assert PIXELS in decode(pod, grpc_port)
-        assert "\nbitlathe_" in metrics(pod, metrics_port)
+        assert "\nbitlathe_" in fetch(pod, metrics_port)
         assert pod.stop() == 0
 
 

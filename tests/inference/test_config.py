@@ -4,6 +4,8 @@ import json
 
 import numpy as np
 import pytest
+from google.protobuf import json_format
+from tritonclient.grpc import model_config_pb2
 
 from tests.inference.harness import adds, as_lists, function, onnx_model, port, refused
 
@@ -106,12 +108,30 @@ def test_the_config_is_completed_and_can_be_loaded_again(client):
     assert client.get_model_config("m", as_json=True)["config"] == config
 
 
+def test_a_config_with_every_field_of_tritons_at_its_default(client):
+    ports = {"input": [port("x", "UINT8", 3)], "output": [port("output", "UINT8", 3)]}
+    config = model_config_pb2.ModelConfig(**ports, model_operations={}, model_repository_agents={})
+    full = json_format.MessageToDict(
+        config, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+    assert full["runtime"] == "" and full["batch_input"] == []
+    client.load_model(
+        "m",
+        config=json.dumps(full | {"sequence_batching": None}),
+        files={"file:1/model.py": adds(1).encode()},
+    )
+    assert as_lists(client.run("m", x=X)) == {"output": [2, 3, 4]}
+
+
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
         ({"name": "other"}, "the config names the model 'other', but it is 'bad'"),
         ({"inputs": []}, "ModelConfig has no field 'inputs'"),
         ({"sequence_batching": {}}, "ModelConfig has no field 'sequence_batching'"),
+        ({"batch_input": [{"kind": "BATCH_ITEM_SHAPE"}]}, "uses `batch_input`, which only Triton has"),
+        ({"model_repository_agents": {"agents": [{"name": "a"}]}}, "uses `model_repository_agents`"),
+        ({"input": [port("y", "UINT8", 2, is_shape_tensor=True)]}, "uses `is_shape_tensor`"),
         ({"input": [{"name": "x", "shape": [1]}]}, "ModelInput has no field 'shape'"),
         ({"input": [port("x", "STRING", 1)]}, "input 'x': `data_type` must be"),
         ({"input": [port("w", "UINT8", 1)]}, "input 'w': the model's inputs are 'x', 'y'"),

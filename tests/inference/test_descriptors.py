@@ -3,6 +3,7 @@
 from tritonclient.grpc import service_pb2
 
 SERVICE = "inference.GRPCInferenceService"
+KSERVES = {"RepositoryModelLoadResponse", "RepositoryModelUnloadResponse"}  # Triton's have no fields.
 
 
 def compare(ours, theirs, seen):
@@ -10,7 +11,7 @@ def compare(ours, theirs, seen):
         return
     seen.add(ours.full_name)
     assert ours.full_name == theirs.full_name
-    for field in ours.fields:
+    for field in ours.fields if ours.name not in KSERVES else []:
         other = theirs.fields_by_name[field.name]
         for trait in ("number", "type", "is_repeated", "has_presence", "json_name"):
             assert getattr(field, trait) == getattr(other, trait), (field.full_name, trait)

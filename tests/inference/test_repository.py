@@ -3,14 +3,18 @@
 import os
 import re
 import subprocess
+import urllib.error
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 from tritonclient.grpc import service_pb2
 
 from bench.jobs import ROOT
 from bench.programs import built
+from tests.access.harness import fetch, metrics_url
 from tests.inference.harness import adds, function, onnx_model, port, refused, serving
+from tests.server.harness import wait_until
 
 # As people write it for Triton.
 TRITON_CONFIG = """\
@@ -143,6 +147,39 @@ def test_a_broken_model_says_why_and_spares_the_others(tmp_path):
         write(tmp_path, {"syntax.py": adds(2)})
         client.load_model("syntax")
         assert client.is_server_ready() and added(client, "syntax") == 2
+
+
+def test_readiness_follows_the_models_and_liveness_does_not(tmp_path):
+    def over_http(path):
+        try:
+            return fetch(metrics_url(client.server.log.read_text()).replace("metrics", path)) is not None
+        except urllib.error.HTTPError:
+            return False
+
+    def probes():
+        health = health_pb2_grpc.HealthStub(client.server.channel)
+        answers = [health.Check(health_pb2.HealthCheckRequest(service=name)) for name in ("", "liveness")]
+        return [it.status == it.SERVING for it in answers] + [over_http("healthz"), over_http("livez")]
+
+    write(tmp_path, {"m.py": "def f(x:"})
+    with serving("--models", tmp_path, "--metrics-listen", "127.0.0.1:0") as client:
+        assert probes() == [False, True, False, True]
+        write(tmp_path, {"m.py": adds(1)})
+        client.load_model("m")
+        wait_until(lambda: all(probes()))
+
+
+def test_kserves_stubs_have_the_name_in_field_1(tmp_path):
+    write(tmp_path, {"m/1/model.py": adds(1), "m/config.pbtxt": 'runtime: "" batch_input: []'})
+    with serving("--models", tmp_path) as client:
+        for method, is_ready in [("Unload", False), ("Load", True)]:
+            call = client.server.channel.unary_unary(
+                f"/inference.GRPCInferenceService/RepositoryModel{method}"
+            )
+            assert call(b"\x0a\x01m") == b"\x0a\x01m\x10\x01"  # The name again, and true.
+            assert client.is_model_ready("m") == is_ready
+        with refused("INVALID_ARGUMENT", "names no model"):
+            client.unload_model("")
 
 
 def test_a_missing_folder_stops_the_server(tmp_path):

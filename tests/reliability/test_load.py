@@ -167,7 +167,7 @@ def test_probes_are_answered_when_calls_are_not(start_capped):
             return error.details() == "the server is busy: 4 calls are open (--max-calls)"
         return False
 
-    with start_capped("--max-calls", 4) as server:
+    with start_capped("--max-calls", 4, "--max-caller-percent", 100) as server:
         server.Ping()
         with contextlib.ExitStack() as calls:
             # A call that has just been answered may still count, and so take the place of one of these.

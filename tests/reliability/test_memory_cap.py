@@ -135,8 +135,8 @@ def test_what_is_within_each_limit_but_not_within_all_together(capped):
         return {"program": body(f"return np.tile(x, {size // X.size})"), "inputs": inline(x=X)}
 
     with contextlib.ExitStack() as held:
-        for _ in range(2):
-            kept = capped.Execute(**tiled(80 * MIB), destinations=[{"keep": {}}])
+        for owner in "ab":
+            kept = capped.Execute(**tiled(80 * MIB), destinations=[{"keep": {}}], owner=owner)
             held.callback(capped.DropTensor, id=kept.outputs[0].resident_id)
             held.enter_context(stalled_upload(capped, 72 * MIB))
         held.enter_context(capped.region(220 * MIB)[2])

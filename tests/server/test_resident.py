@@ -55,7 +55,7 @@ def test_a_view_stays_inside_its_tensor(service):
 
 
 def test_the_quota_is_returned_by_drops_failures_and_vanished_callers():
-    with Server("--max-resident-bytes", "1MiB") as server:
+    with Server("--max-resident-bytes", "1MiB", "--max-caller-percent", 100) as server:
         full = put(server, np.zeros(1 << 20, np.uint8))
         with refused("RESOURCE_EXHAUSTED", "--max-resident-bytes"):
             put(server, X)

@@ -26,6 +26,14 @@ _CHANNEL_OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 200),
 ]
+# A network may lose a server without a word. A call then fails within 20 s, and a connection within 5.
+_NETWORK_OPTIONS: list[tuple[str, int | str]] = [
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.min_reconnect_backoff_ms", 5_000),  # Despite its name, the time to connect.
+]
 _LOOPBACK = re.compile(r"(dns:(///)?|ipv[46]:)?(localhost|127(\.\d+){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _RETRIES = 8
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
@@ -37,6 +45,8 @@ def _open_channel(
     address: str, credentials: grpc.ChannelCredentials | None, server_name: str | None
 ) -> grpc.Channel:
     options = list(_CHANNEL_OPTIONS)
+    if not address.startswith("unix:"):
+        options += _NETWORK_OPTIONS
     if _LOOPBACK.fullmatch(address):  # A proxy's loopback is not ours, and it has no business with the data.
         options.append(("grpc.enable_http_proxy", 0))
     if address.startswith(("dns:", "ipv4:", "ipv6:")):
@@ -56,6 +66,8 @@ class Connection:
         self.address, self.settings, self._server = settings.address, settings, server
         self._retries = _RETRIES if settings.retries is None else settings.retries
         self._metadata: list[tuple[str, str]] = []
+        # The inputs that one message carries. Any server with default limits takes this much.
+        self.most_inline_input_bytes = 4 << 20
         self._load_token()
         credentials = settings.credentials()
         self._has_tls, self._has_answered, self._is_closed = credentials is not None, False, False

@@ -78,6 +78,7 @@ class PrivateServer:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         log = self._folder / "log"
         command = [self._program, "--listen", self.address, "--drain-seconds", "0", "--log-level", "warning"]
+        command += ["--max-caller-percent", "100", "--keepalive-seconds", "1000000"]  # It has one caller.
         # In sessions of their own, so that Ctrl-C interrupts a call and leaves the server.
         with log.open("wb") as sink:
             server = subprocess.Popen(

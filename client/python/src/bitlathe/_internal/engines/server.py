@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import grpc
 import numpy as np
 
 from bitlathe._internal import protocol
@@ -15,15 +16,15 @@ from bitlathe._internal.arrays.layout import Layout, dense_strides, memory_order
 from bitlathe._internal.deadline import Deadline
 from bitlathe._internal.engines.connection import MOST_MISSES, Connection
 from bitlathe._internal.engines.engine import SMALL_INPUT, WHEN_READY, OutputType, Request
-from bitlathe._internal.engines.failures import error_for
+from bitlathe._internal.engines.failures import error_for, translate
 from bitlathe._internal.engines.shared_memory import Lease, lease_of
 from bitlathe._internal.errors import ServerError
 
 _CHUNK_BYTES = 1 << 20
 # A smaller tensor travels in the message, where it costs less than a region would.
 _LEAST_SHARED_BYTES = 16 << 10
-# If more than this would travel in one message, it goes in chunks.
-_MOST_INLINE_BYTES = 32 << 20
+# Outputs of more than this come in chunks.
+_MOST_INLINE_OUTPUT_BYTES = 32 << 20
 # One core cannot fill the memory bus, so a copy uses a thread for each share of this size, up to a few.
 _COPY_SHARE_BYTES = 4 << 20
 _COPY_THREADS = min(len(os.sched_getaffinity(0)), 8)
@@ -286,8 +287,7 @@ class _Attempt:
     def _send(self) -> list[np.ndarray]:
         outputs = self._program.outputs
         awaited = [position for position in range(len(outputs)) if position not in self._results]
-        sizes = (sum(array.nbytes for _, array in self._carried), sum(_size(outputs[it]) for it in awaited))
-        response, chunks = self._stream() if max(sizes) > _MOST_INLINE_BYTES else self._execute()
+        response, chunks = self._exchange(sum(_size(outputs[it]) for it in awaited))
         self._program.id = response.program_id
         for position in awaited:
             reply, (dtype, shape) = response.outputs[position], outputs[position]
@@ -298,6 +298,21 @@ class _Attempt:
                 dtype, shape, chunks if reply.chunked else [reply.tensor.data]
             )
         return [self._results[position] for position in range(len(outputs))]
+
+    def _exchange(self, output_bytes: int) -> tuple[Any, Iterator[bytes]]:
+        connection, input_bytes = self._connection, sum(array.nbytes for _, array in self._carried)
+        if input_bytes > connection.most_inline_input_bytes or output_bytes > _MOST_INLINE_OUTPUT_BYTES:
+            return self._stream()
+        try:
+            return self._execute()
+        except grpc.RpcError as error:
+            failure = translate(error)
+            if input_bytes <= _CHUNK_BYTES or "--max-receiving-bytes" not in str(failure):
+                raise
+            connection.most_inline_input_bytes = _CHUNK_BYTES
+            if type(failure) is not ServerError:  # The others are repeated after a pause.
+                raise
+        return self._stream()
 
     def _execute(self) -> tuple[Any, Iterator[bytes]]:
         for message, array in self._carried:
