@@ -11,7 +11,7 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from bench import compiles, crowd, jobs, kernels, python_calls, transport
+from bench import compiles, crowd, exports, jobs, kernels, python_calls, transport
 from bench.peers import TITLES
 from bench.programs import build_folder
 from bench.report import Figure, print_figures
@@ -23,6 +23,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "formats": kernels.formats,
     "threads": kernels.threads,
     "footprint": kernels.footprint,
+    "export": exports.beside_the_jit,
     "compile": compiles.compile_time,
     "scaling": compiles.scaling,
     "small-calls": transport.small_calls,

@@ -33,7 +33,7 @@ endfunction()
 
 set(runtime "bitlathe_(engine|native|threads|worker)")
 set(service "gRPC::|bitlathe_(admission|client|protocol|server|wire)")
-foreach(library codegen onnx pipeline)
+foreach(library codegen export onnx pipeline)
   forbid_links(bitlathe_${library} "${runtime}|${service}")
 endforeach()
 forbid_links(bitlathe_engine "${service}")

@@ -20,6 +20,11 @@ constexpr const char* kValueHelp = R"(A VALUE is one of:
   uint8[1080,2400]                 seeded random data
   @ID  @ID[10:20]                  a tensor resident on the server, or a slice of one)";
 
+constexpr const char* kLayoutHelp = R"(A LAYOUT is a type and a shape:
+  uint8[1080,2400]                 fixed
+  uint8[-1,2400]                   the function takes the first extent as a parameter
+  uint8[2*rows,columns]            it takes `rows` and `columns`, which other layouts may name too)";
+
 // An option that takes one of `names`, which are in the order of the enum.
 template <typename Enum>
 void AddChoice(CLI::App& app, const std::string& flag, Enum& value, const std::vector<std::string>& names,
@@ -53,12 +58,17 @@ void AddServerOptions(CLI::App& app, CommandLine& line) {
       ->group(kServerGroup);
 }
 
-void AddProgramOptions(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
+void AddProgramAndInputs(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs,
+                         const std::string& form) {
   app.add_option("program", line.program,
                  "FILE.py[:FUNCTION], FILE.onnx, or a Graph as .json, .textproto or .pb")
       ->required();
-  app.add_option("-i,--input", line.inputs, "An input")->type_name("NAME=VALUE")->allow_extra_args(false);
-  app.add_option("inputs", more_inputs, "More inputs")->type_name("NAME=VALUE");
+  app.add_option("-i,--input", line.inputs, "An input")->type_name(form)->allow_extra_args(false);
+  app.add_option("inputs", more_inputs, "More inputs")->type_name(form);
+}
+
+void AddProgramOptions(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
+  AddProgramAndInputs(app, line, more_inputs, "NAME=VALUE");
   app.add_option("--seed", line.seed, "Seeds random inputs");
   app.add_flag("--no-optimize", line.no_optimize, "Skip the simplifier");
   app.add_option("--threads", line.threads, "Threads for one kernel; the default is all cores")
@@ -85,6 +95,24 @@ void AddOutputOptions(CLI::App& app, CommandLine& line) {
 
 void AddLifetime(CLI::App& app, CommandLine& line) {
   app.add_option("--lifetime", line.lifetime_seconds, "Seconds that a resident tensor may go unused");
+}
+
+// It has no use for a server, and reads no variables: what it writes depends on its arguments alone.
+void AddExport(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
+  CLI::App& command = *app.add_subcommand("export", "Write a program as a C header and a static library");
+  command.callback([&line] { line.command = Command::kExport; });
+  AddProgramAndInputs(command, line, more_inputs, "NAME=LAYOUT");
+  command.add_option("-o,--output", line.folder, "Write FUNCTION.h and libFUNCTION.a here")
+      ->type_name("DIR")
+      ->required()
+      ->check(wire::CheckNotEmpty);
+  command
+      .add_option("--target", line.architecture,
+                  "Compile for any processor of this kind, and not for this machine's")
+      ->check(CLI::IsMember({"x86_64", "aarch64"}));
+  command.add_option("--cpu", line.cpu, "Compile for this processor, such as x86-64-v3 or neoverse-n1");
+  command.add_option("--name", line.function_name, "The C function's name; the default is the program's");
+  command.footer(kLayoutHelp);
 }
 
 void AddCommands(CLI::App& app, CommandLine& line, std::vector<std::string>& more_inputs) {
@@ -123,6 +151,8 @@ void AddCommands(CLI::App& app, CommandLine& line, std::vector<std::string>& mor
       ->check(CLI::Range(0.0, 3600.0).description(""));
   bench.add_flag("--stream", line.stream, "Also time requests pipelined on one stream");
   bench.add_flag("--json", line.json, "Print one JSON object");
+
+  AddExport(app, line, more_inputs);
 
   add(Command::kStats, "stats", "Show a server's counters")
       .add_flag("--json", line.json, "Print one JSON object");
@@ -190,6 +220,7 @@ std::string UsageError(const CommandLine& line) {
   if (!line.output.empty() && format != ".npy" && format != ".npz" && !is_device) {
     return "-o takes a .npy or a .npz file, or a device such as /dev/stdout";
   }
+  if (line.command == Command::kExport && !line.server.empty()) return "export works without a server";
   if (line.graphviz && line.stage != "graph" && line.stage != "optimized") {
     return "--graphviz draws --stage graph or --stage optimized";
   }
@@ -218,8 +249,10 @@ std::variant<CommandLine, int> ParseCommandLine(int argc, char** argv) {
   AddCommands(app, line, more_inputs);
   try {
     app.parse(argc, argv);
-    ReadVariables(app, line);
-    FillInDefaults(app, line);
+    if (line.command != Command::kExport) {
+      ReadVariables(app, line);
+      FillInDefaults(app, line);
+    }
     line.inputs.insert(line.inputs.end(), more_inputs.begin(), more_inputs.end());
     if (const std::string error = UsageError(line); !error.empty()) throw CLI::ValidationError(error);
   } catch (const CLI::ParseError& error) {

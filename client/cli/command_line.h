@@ -14,7 +14,19 @@ namespace bitlathe::cli {
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
 
-enum class Command : uint8_t { kRun, kExplain, kCheck, kBench, kStats, kHealth, kPut, kGet, kList, kDrop };
+enum class Command : uint8_t {
+  kRun,
+  kExplain,
+  kCheck,
+  kBench,
+  kExport,
+  kStats,
+  kHealth,
+  kPut,
+  kGet,
+  kList,
+  kDrop
+};
 enum class Transport : uint8_t { kInline, kShared, kResident };
 
 struct CommandLine {
@@ -52,6 +64,10 @@ struct CommandLine {
   double lifetime_seconds = 0;
   std::string value;  // Of put and get.
   std::vector<std::string> ids;
+
+  std::string folder;  // These three are of export.
+  std::string architecture;
+  std::string function_name;
 
   double bench_seconds = 0.5;
   bool stream = false;

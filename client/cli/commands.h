@@ -9,6 +9,7 @@ Status Run(const CommandLine& line, Session& session);
 Status Explain(const CommandLine& line, Session& session);
 Status Check(const CommandLine& line, Session& session);
 Status Bench(const CommandLine& line, Session& session);
+Status Export(const CommandLine& line, Session& session);
 Status Stats(const CommandLine& line, Session& session);
 
 // These need a server.

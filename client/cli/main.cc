@@ -17,6 +17,7 @@ Status Dispatch(const CommandLine& line) {
     case Command::kExplain: return Explain(line, session);
     case Command::kCheck: return Check(line, session);
     case Command::kBench: return Bench(line, session);
+    case Command::kExport: return Export(line, session);
     case Command::kStats: return Stats(line, session);
     case Command::kHealth: return Health(session);
     case Command::kPut: return Put(line, session);

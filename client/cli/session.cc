@@ -10,6 +10,7 @@
 #include "client/cli/owner.h"
 #include "client/cli/program_file.h"
 #include "client/cli/resident_value.h"
+#include "compiler/codegen/target.h"
 #include "proto/engine_codec.h"
 #include "proto/wire/messages.h"
 
@@ -79,6 +80,11 @@ StatusOr<Session> Session::Open(const CommandLine& line) {
     session.client_.emplace(line.server, std::move(options));
     return session;
   }
+  // The engine refuses too, but only once it would compile.
+  if (line.command != Command::kExplain && line.command != Command::kExport) {
+    BITLATHE_ASSIGN(const Target target, Target::ForCpu(line.cpu));
+    if (!target.runs_here) return InvalidArgument("this machine cannot run code for the CPU '{}'", line.cpu);
+  }
   BITLATHE_ASSIGN(
       session.engine_,
       Engine::Create({.native = {.cpu = line.cpu, .threads = line.threads, .cache_dir = line.cache_dir},
@@ -114,6 +120,12 @@ StatusOr<client::Input> Session::ReadInput(const std::string& argument, const Co
     input.big_endian = array.big_endian;
   }
   return input;
+}
+
+StatusOr<std::shared_ptr<const Program>> Session::Parse(const client::Program& program) {
+  CallReport report;
+  BITLATHE_ASSIGN(const auto registered, RegisterMessage(engine_->programs(), program.message(), {}, report));
+  return registered->program;
 }
 
 StatusOr<client::Result> Session::Execute(const client::Request& request) {

@@ -11,7 +11,8 @@
 
 namespace bitlathe {
 class Engine;
-}
+class Program;
+}  // namespace bitlathe
 
 namespace bitlathe::cli {
 
@@ -25,6 +26,9 @@ class Session {
 
   // Reads the program and the inputs that the command line names.
   StatusOr<client::Request> ReadRequest(const CommandLine& line);
+
+  // Only without a server.
+  StatusOr<std::shared_ptr<const Program>> Parse(const client::Program& program);
 
   // As the Client's methods of the same names.
   StatusOr<client::Result> Execute(const client::Request& request);

@@ -23,6 +23,6 @@ add_custom_command(
   DEPENDS ${generator_sources} source_digest.cmake
   VERBATIM)
 
-add_library(bitlathe_codegen byte_intrinsics.cc code_generator.cc kernel_emitter.cc op_emitter.cc
+add_library(bitlathe_codegen byte_intrinsics.cc code_generator.cc host.cc kernel_emitter.cc op_emitter.cc
                              op_emitter_casts.cc target.cc ${CMAKE_CURRENT_BINARY_DIR}/source_digest.h)
 target_link_libraries(bitlathe_codegen PUBLIC bitlathe_vectorize PRIVATE bitlathe_llvm)

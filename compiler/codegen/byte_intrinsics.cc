@@ -25,18 +25,22 @@ unsigned LanesOf(Value* vector) {
 }
 
 // LLVM cannot split a target's intrinsic, and would end the process.
-void CheckFitsARegister(const Target& target, Value* bytes) {
-  BITLATHE_CHECK(LanesOf(bytes) >= kSectionBytes && LanesOf(bytes) <= target.vectors.register_bytes);
+Value* ForEachRegister(llvm::IRBuilder<>& ir, const Target& target, Value* bytes,
+                       llvm::function_ref<Value*(Value*)> emit) {
+  BITLATHE_CHECK(LanesOf(bytes) >= kSectionBytes);
+  if (LanesOf(bytes) <= target.native_bytes) return emit(bytes);
+  std::vector<Value*> results;
+  for (unsigned first = 0; first < LanesOf(bytes); first += target.native_bytes)
+    results.push_back(
+        emit(ir.CreateShuffleVector(bytes, llvm::createSequentialMask(first, target.native_bytes, 0))));
+  return llvm::concatenateVectors(ir, results);
 }
 
 intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* bytes) {
   return intrinsics[std::countr_zero(LanesOf(bytes) / kSectionBytes)];
 }
 
-}  // namespace
-
-Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
-  CheckFitsARegister(target, indices);
+Value* LookUpInARegister(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
   if (target.architecture == Target::Architecture::kAArch64) {
     return ir.CreateIntrinsic(indices->getType(), intrinsic::aarch64_neon_tbl1, {table, indices});
   }
@@ -45,8 +49,7 @@ Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table,
   return ir.CreateIntrinsic(indices->getType(), ForSizeOf(kX86Lookups, indices), {tables, indices});
 }
 
-Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
-  CheckFitsARegister(target, bytes);
+Value* SumARegister(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
   if (target.architecture == Target::Architecture::kAArch64) {
     Value* sums = bytes;
     for (const unsigned bits : {16, 32, 64}) {
@@ -58,6 +61,40 @@ Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
   auto* type = llvm::FixedVectorType::get(ir.getInt64Ty(), LanesOf(bytes) / 8);
   return ir.CreateIntrinsic(type, ForSizeOf(kX86Sums, bytes),
                             {bytes, llvm::Constant::getNullValue(bytes->getType())});
+}
+
+}  // namespace
+
+Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
+  return ForEachRegister(ir, target, indices,
+                         [&](Value* part) { return LookUpInARegister(ir, target, table, part); });
+}
+
+Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
+  return ForEachRegister(ir, target, bytes, [&](Value* part) { return SumARegister(ir, target, part); });
+}
+
+// NEON has no mask move, and LLVM's stand-in reduces each 16 bools apart and joins them through the stack.
+// Here each bool becomes its own bit of a byte, and three rounds of pairwise sums put eight together.
+Value* EmitMaskBytes(llvm::IRBuilder<>& ir, const Target& target, Value* bools) {
+  const unsigned lanes = LanesOf(bools);
+  BITLATHE_CHECK(lanes == 8 || lanes == 16 || lanes == 32);
+  if (target.architecture == Target::Architecture::kX86)
+    return ir.CreateBitCast(bools, llvm::FixedVectorType::get(ir.getInt8Ty(), lanes / 8));
+
+  std::vector<uint8_t> bits(lanes);
+  for (unsigned lane = 0; lane < lanes; ++lane) bits[lane] = 1 << lane % 8;
+  Value* weights = llvm::ConstantDataVector::get(ir.getContext(), bits);
+  Value* bytes = ir.CreateAnd(ir.CreateSExt(bools, weights->getType()), weights);
+  const auto slice = [&](Value* of, unsigned first, unsigned count) {
+    return ir.CreateShuffleVector(of, llvm::createSequentialMask(first, count, 0));
+  };
+  const auto pairwise = [&](Value* a, Value* b) {
+    return ir.CreateIntrinsic(a->getType(), intrinsic::aarch64_neon_addp, {a, b});
+  };
+  Value* sums = lanes == 32 ? pairwise(slice(bytes, 0, 16), slice(bytes, 16, 16)) : pairwise(bytes, bytes);
+  sums = pairwise(sums, sums);
+  return slice(pairwise(sums, sums), 0, lanes / 8);
 }
 
 }  // namespace bitlathe

@@ -14,4 +14,7 @@ llvm::Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, llvm::V
 // Inst::Kind::kSumBytes.
 llvm::Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* bytes);
 
+// A vector of 8, 16 or 32 bools as bytes, the first bool in the lowest bit.
+llvm::Value* EmitMaskBytes(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* bools);
+
 }  // namespace bitlathe

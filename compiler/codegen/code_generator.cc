@@ -46,18 +46,24 @@ std::unique_ptr<llvm::TargetMachine> CodeGenerator::TakeMachine() {
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, error)
-          ->createTargetMachine(triple, target_.cpu, target_.features, options, llvm::Reloc::PIC_,
+          ->createTargetMachine(triple, target_.base_cpu, target_.features, options, llvm::Reloc::PIC_,
                                 llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
 }
 
-// No IR pass runs: the vectoriser has made the decisions, and instruction selection does the rest.
 std::string CodeGenerator::Compile(const Kernel& kernel, Format format) {
+  return CompileModule(format, [&](llvm::Module& module) {
+    EmitKernel(kernel, Vectorize(kernel, target_.vectors), target_, kKernelSymbol, module);
+  });
+}
+
+// No IR pass runs: the vectoriser has made the decisions, and instruction selection does the rest.
+std::string CodeGenerator::CompileModule(Format format, const std::function<void(llvm::Module&)>& fill) {
   std::unique_ptr<llvm::TargetMachine> machine = TakeMachine();
   llvm::LLVMContext context;
   llvm::Module module("bitlathe", context);
   module.setTargetTriple(TripleArgument(target_.triple));
   module.setDataLayout(machine->createDataLayout());
-  EmitKernel(kernel, Vectorize(kernel, target_.vectors), target_, kKernelSymbol, module);
+  fill(module);
 
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
@@ -79,8 +85,8 @@ std::string CodeGenerator::Compile(const Kernel& kernel, Format format) {
 }
 
 std::string CodeGenerator::Fingerprint() const {
-  return fmt::format("{} {} {} {} {}", kSourceDigest, LLVM_VERSION_STRING, target_.triple, target_.cpu,
-                     target_.features);
+  return fmt::format("{} {} {} {} {} {} {}", kSourceDigest, LLVM_VERSION_STRING, target_.triple, target_.cpu,
+                     target_.features, target_.vectors.register_bytes, target_.vectors.has_lane_shifts);
 }
 
 }  // namespace bitlathe

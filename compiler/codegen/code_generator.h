@@ -1,6 +1,7 @@
 // From a kernel to an object file.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -9,8 +10,9 @@
 #include "compiler/codegen/target.h"
 
 namespace llvm {
+class Module;
 class TargetMachine;
-}
+}  // namespace llvm
 
 namespace bitlathe {
 
@@ -29,6 +31,9 @@ class CodeGenerator {
 
   // An object file is position-independent and holds no address, so any process can load it.
   std::string Compile(const Kernel& kernel, Format format);
+
+  // The same for whatever `fill` adds to an empty module.
+  std::string CompileModule(Format format, const std::function<void(llvm::Module&)>& fill);
 
   // Everything besides the kernel that decides the machine code.
   std::string Fingerprint() const;

@@ -192,7 +192,9 @@ class KernelEmitter {
   void EmitStore(const VectorProgram::Store& store, const Values& pointers) {
     llvm::StoreInst* inst =
         ir_.CreateAlignedStore(values_[store.value], Locate(store.address, pointers), llvm::Align(1));
-    if (!kernel_.bypasses_cache) return;
+    // Arm stores past the cache only in pairs, for which LLVM would take each vector apart. Its cores
+    // notice a run of whole lines by themselves.
+    if (!kernel_.bypasses_cache || target_.architecture == Target::Architecture::kAArch64) return;
     const int64_t block = program_.step * kernel_.streams[store.address.stream].span;
     // The output starts on a cache line, and the store is a multiple of `block`, plus its offset, from there.
     inst->setAlignment(llvm::commonAlignment(llvm::Align(kCacheLineBytes), block | store.address.offset));
@@ -231,7 +233,10 @@ class KernelEmitter {
         return inst.op == Op::kCast ? ops_.Cast(operands[0], from, inst.dtype)
                                     : ops_.Emit(inst.op, from, operands);
       }
-      case Kind::kBitcast: return ir_.CreateBitCast(operands[0], type);
+      case Kind::kBitcast: {
+        const bool is_mask = program_.insts[inst.operands[0]].dtype == DType::kBool;
+        return ir_.CreateBitCast(is_mask ? EmitMaskBytes(ir_, target_, operands[0]) : operands[0], type);
+      }
       case Kind::kShuffle: return EmitShuffle(inst, std::move(operands));
       case Kind::kConcat: return EmitConcat(operands, type);
       case Kind::kLookup: return EmitByteLookup(ir_, target_, operands[0], operands[1]);
@@ -254,14 +259,20 @@ class KernelEmitter {
   // LLVM merges chains of shuffles and truncations into new ones, which takes long and, on x86, has
   // given wrong bytes. The vectoriser has chosen the chain already, so each link is lowered alone.
   Value* EmitShuffle(const Inst& inst, Values operands) {
-    const std::vector<int> picks(inst.data.begin(), inst.data.end());
+    std::vector<int> picks(inst.data.begin(), inst.data.end());
     const bool is_slice =
         std::ranges::adjacent_find(picks, [](int a, int b) { return b != a + 1; }) == picks.end();
     for (size_t i = 0; i < operands.size(); ++i) {
       const Inst& source = program_.insts[inst.operands[i]];
       const bool is_leaf = source.kind == Kind::kConstant || source.kind == Kind::kLoad;
       const bool fills_a_section = source.dtype != DType::kBool && source.bytes() >= kSectionBytes;
-      if (is_slice || is_leaf || !fills_a_section) continue;
+      if (is_slice || is_leaf) continue;
+      if (!fills_a_section) {
+        // For Arm, LLVM 22 merges this with the table look-ups that narrow its sources, and crashes on "any
+        // lane".
+        if (target_.architecture == Target::Architecture::kAArch64) std::ranges::replace(picks, -1, 0);
+        continue;
+      }
       llvm::Type* floats = ops_.VectorType(DType::kFloat32, source.bytes() / 4);  // The fence takes no other.
       operands[i] = ir_.CreateBitCast(
           ir_.CreateArithmeticFence(ir_.CreateBitCast(operands[i], floats), floats), operands[i]->getType());
@@ -327,9 +338,11 @@ void EmitKernel(const Kernel& kernel, const VectorProgram& program, const Target
   function->getArg(1)->setName("fault");
   function->setDoesNotThrow();
   if (target.architecture == Target::Architecture::kX86) {
-    const std::string bits = std::to_string(8 * target.vectors.register_bytes);
+    const std::string bits = std::to_string(8 * target.native_bytes);
     function->addFnAttr("prefer-vector-width", bits);
     function->addFnAttr("min-legal-vector-width", bits);
+  } else {
+    function->addFnAttr("tune-cpu", target.cpu);
   }
   KernelEmitter(kernel, program, target, function).Run();
 }

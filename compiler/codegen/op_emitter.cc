@@ -1,5 +1,7 @@
 #include "compiler/codegen/op_emitter.h"
 
+#include <llvm/IR/PatternMatch.h>
+
 namespace bitlathe {
 
 using llvm::Value;
@@ -30,7 +32,15 @@ Value* OpEmitter::Choose(Value* condition, Value* if_true, Value* if_false) {
     if (constant->isAllOnesValue()) return if_true;
     if (constant->isNullValue()) return if_false;
   }
-  return ir_.CreateSelect(condition, if_true, if_false);
+  // For Arm, LLVM turns `x > 0 ? x : 0` into fmaxnm, which gives NaN and not 0 for a signalling NaN. It
+  // leaves a choice between integers alone.
+  llvm::Type* type = if_true->getType();
+  llvm::Type* chosen = target_.architecture == Target::Architecture::kAArch64
+                           ? type->getWithNewType(ir_.getIntNTy(type->getScalarSizeInBits()))
+                           : type;
+  return ir_.CreateBitCast(
+      ir_.CreateSelect(condition, ir_.CreateBitCast(if_true, chosen), ir_.CreateBitCast(if_false, chosen)),
+      type);
 }
 
 Value* OpEmitter::Emit(Op op, DType type, llvm::ArrayRef<Value*> operands) {
@@ -64,7 +74,7 @@ Value* OpEmitter::EmitInteger(Op op, bool is_signed, Value* a, Value* b) {
     case Op::kShr: return Shift(op, is_signed, a, b);
     case Op::kAdd: return ir_.CreateAdd(a, b);
     case Op::kSub: return ir_.CreateSub(a, b);
-    case Op::kMul: return ir_.CreateMul(a, b);
+    case Op::kMul: return Multiply(a, b);
     case Op::kFloorDiv:
     case Op::kMod: return DivideIntegers(op, is_signed, a, b);
     case Op::kFmod: {
@@ -109,9 +119,34 @@ Value* OpEmitter::EmitFloat(Op op, Value* a, Value* b) {
   }
 }
 
+// NEON cannot multiply 64-bit lanes, and LLVM would take each to a general register and back. By halves,
+// a * b = a.low * b.low + ((a.low * b.high + a.high * b.low) << 32).
+Value* OpEmitter::Multiply(Value* a, Value* b) {
+  using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
+  const unsigned lanes = llvm::cast<llvm::FixedVectorType>(a->getType())->getNumElements();
+  const bool lacks_instruction = target_.architecture == Target::Architecture::kAArch64 && !target_.has_sve &&
+                                 a->getType()->isIntOrIntVectorTy(64) && lanes > 1;
+  const auto is_widened = [](Value* factor) { return match(factor, m_ZExtOrSExt(m_Value())); };
+  const bool has_a_shorter_form = is_widened(a) || is_widened(b) || match(b, m_Power2());
+  if (!lacks_instruction || has_a_shorter_form) return ir_.CreateMul(a, b);
+
+  llvm::Type* halves = VectorType(DType::kUint32, 2 * lanes);
+  std::vector<int> swapped(size_t{2} * lanes);
+  for (int half = 0; half < swapped.size(); ++half) swapped[half] = half ^ 1;
+  Value* crossed =
+      ir_.CreateBitCast(ir_.CreateMul(ir_.CreateBitCast(a, halves),
+                                      ir_.CreateShuffleVector(ir_.CreateBitCast(b, halves), swapped)),
+                        a->getType());
+  const auto low = [&](Value* factor) { return ir_.CreateAnd(factor, AllOnes(DType::kUint32)); };
+  return ir_.CreateAdd(ir_.CreateShl(ir_.CreateAdd(crossed, ir_.CreateLShr(crossed, 32)), 32),
+                       ir_.CreateMul(low(a), low(b)));
+}
+
 // On x86, LLVM 22 miscompiles llvm.bitreverse of a vector that was cast from a mask: it reverses the
 // lanes too. The halves meet in an xor, since with an or LLVM could rebuild the intrinsic.
 Value* OpEmitter::ReverseBits(Value* value) {
+  if (target_.architecture == Target::Architecture::kAArch64)
+    return ir_.CreateUnaryIntrinsic(intrinsic::bitreverse, value);
   value = EmitInteger(Op::kByteSwap, false, value, value);
   for (const int width : {4, 2, 1}) {
     Value* low_halves = Integer(value, ~Bits{0} / ((1 << width) + 1));

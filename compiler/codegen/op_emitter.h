@@ -25,6 +25,7 @@ class OpEmitter {
   llvm::Value* EmitInteger(Op op, bool is_signed, llvm::Value* a, llvm::Value* b);
   llvm::Value* EmitFloat(Op op, llvm::Value* a, llvm::Value* b);
   llvm::Value* Shift(Op op, bool is_signed, llvm::Value* value, llvm::Value* count);
+  llvm::Value* Multiply(llvm::Value* a, llvm::Value* b);
   llvm::Value* ReverseBits(llvm::Value* value);
   llvm::Value* DivideIntegers(Op op, bool is_signed, llvm::Value* a, llvm::Value* b);
   llvm::Value* TruncatedQuotient(bool is_signed, llvm::Value* a, llvm::Value* b);

@@ -65,10 +65,11 @@ Value* OpEmitter::FloatToInteger(Value* value, DType to) {
 Value* OpEmitter::WidenToFloat32(Value* bits, DType from) {
   llvm::Type* real = TypeLike(bits, DType::kFloat32);
   if (from == DType::kFloat16 && target_.converts_float16) {
-    // LLVM 19 crashes on widening a vector of one lane for AArch64.
+    // For AArch64, LLVM 19 crashes on widening a vector of one lane, and LLVM 22 on a scalar that was two
+    // bytes.
     if (bits->getType() == VectorType(from, 1)) {
-      Value* scalar = ir_.CreateBitCast(bits, ir_.getHalfTy());
-      return ir_.CreateBitCast(ir_.CreateFPExt(scalar, ir_.getFloatTy()), real);
+      Value* four = WidenToFloat32(ir_.CreateShuffleVector(bits, {0, 0, 0, 0}), from);
+      return ir_.CreateShuffleVector(four, llvm::ArrayRef<int>{0});
     }
     return ir_.CreateFPExt(ir_.CreateBitCast(bits, bits->getType()->getWithNewType(ir_.getHalfTy())), real);
   }

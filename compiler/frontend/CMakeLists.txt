@@ -6,6 +6,7 @@ add_library(bitlathe_frontend
   numpy/elementwise.cc numpy/float_sum.cc numpy/join.cc numpy/library.cc numpy/look_up.cc numpy/power.cc
   numpy/reduction.cc numpy/rules.cc numpy/shape.cc numpy/slice.cc numpy/slice_rules.cc numpy/subscript.cc
   numpy/memory_order.cc numpy/pairwise_sum.cc numpy/ufuncs.cc numpy/value.cc
+  number_log.cc numpy/number_watch.cc
   prelude/prelude.cc
   text/builtins.cc text/evaluator.cc text/expression_parser.cc text/lexer.cc text/literals.cc text/members.cc
   text/identity.cc text/numbers.cc text/operators.cc text/parser.cc text/source.cc text/text_program.cc)

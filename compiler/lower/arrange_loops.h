@@ -25,4 +25,8 @@ bool UnrollGroup(ExprPool* exprs, Nest* nest);
 //   after    for j < 100 (vector): out[j] = x[2*j]; out[100 + j] = x[2*j + 1]
 void ChooseVectorLoop(ExprPool* exprs, Nest* nest);
 
+// A transposition reads a little of each row. The cache lines of this many rows stay in the first
+// level until the next tile reads on.
+inline constexpr int64_t kTransposedRows = 256;
+
 }  // namespace bitlathe

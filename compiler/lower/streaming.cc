@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace bitlathe {
-namespace {
-
-// From here on, little of the output would still be in the cache for its reader.
-constexpr int64_t kLeastStreamedBytes = int64_t{24} << 20;
-constexpr int64_t kShortestStreamedRow = 512;
-
-}  // namespace
 
 std::vector<int> StoredStreams(const Kernel& kernel) {
   std::vector<int> streams;

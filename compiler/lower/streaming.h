@@ -13,6 +13,10 @@
 
 namespace bitlathe {
 
+// From here on, little of the output would still be in the cache for its reader.
+inline constexpr int64_t kLeastStreamedBytes = int64_t{24} << 20;
+inline constexpr int64_t kShortestStreamedRow = 512;
+
 std::vector<int> StoredStreams(const Kernel& kernel);
 
 // Whether the launch writes enough, in rows that are long enough and have no gaps.

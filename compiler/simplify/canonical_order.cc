@@ -1,14 +1,15 @@
 // Nodes are numbered as a depth-first walk from the outputs finishes them. That order depends only on
 // the order of operands, and commutative operands are sorted by what they compute.
 #include <algorithm>
-#include <compare>
 #include <functional>
 #include <limits>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "compiler/simplify/passes.h"
+#include "compiler/simplify/size_free_order.h"
 
 namespace bitlathe {
 namespace {
@@ -16,6 +17,8 @@ namespace {
 // Unlike Abseil's hashes, this is the same in every process.
 class Fingerprint {
  public:
+  explicit Fingerprint(bool hashes_sizes) : hashes_sizes_(hashes_sizes) {}
+
   void Add(uint64_t word) {
     const unsigned __int128 product = static_cast<unsigned __int128>(state_ ^ word) * 0x9E37'79B9'7F4A'7C15;
     state_ = static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
@@ -25,6 +28,14 @@ class Fingerprint {
     Add(dims.size());
     for (int64_t each : dims) Add(each);
   }
+
+  void AddSizes(const Dims& sizes) {
+    if (hashes_sizes_) return Add(sizes);
+    for (int64_t size : sizes) Weigh(size);
+  }
+
+  // The weight is linear in the sizes, so whatever two nodes have in common cancels in the difference.
+  void Weigh(uint64_t size) { weight_ = weight_ * 17 + size; }
 
   void operator()(std::monostate /*none*/) {}
   void operator()(const InputAttrs& input) { Add(input.index); }
@@ -38,7 +49,7 @@ class Fingerprint {
   }
 
   void operator()(const View& view) {
-    Add(view.starts);
+    AddSizes(view.starts);
     for (const View::Axis& axis : view.axes) Add(Dims{axis.source, axis.step});
   }
 
@@ -48,8 +59,11 @@ class Fingerprint {
   }
 
   uint64_t value() const { return state_; }
+  uint64_t weight() const { return weight_; }
 
  private:
+  bool hashes_sizes_;
+  uint64_t weight_ = 0;
   uint64_t state_ = 0x243F'6A88'85A3'08D3;
 };
 
@@ -59,7 +73,15 @@ struct SortKey {
   int first_input = std::numeric_limits<int>::max();
   int minus_height = 0;
   uint64_t fingerprint = 0;
-  auto operator<=>(const SortKey&) const = default;
+  uint64_t weight = 0;  // Of the sizes that the fingerprint leaves out. It wraps.
+
+  bool operator<(const SortKey& other) const {
+    const auto main = [](const SortKey& key) {
+      return std::tuple(key.is_splat, key.first_input, key.minus_height, key.fingerprint);
+    };
+    return main(*this) != main(other) ? main(*this) < main(other)
+                                      : static_cast<int64_t>(weight - other.weight) < 0;
+  }
 };
 
 NodeIds SortedOperands(const Node& node, const std::vector<SortKey>& keys) {
@@ -69,7 +91,7 @@ NodeIds SortedOperands(const Node& node, const std::vector<SortKey>& keys) {
   return operands;
 }
 
-std::vector<SortKey> SortKeys(const Graph& graph) {
+std::vector<SortKey> SortKeys(const Graph& graph, bool hashes_sizes) {
   const std::vector<bool> live = graph.LiveNodes();
   std::vector<SortKey> keys(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -78,24 +100,23 @@ std::vector<SortKey> SortKeys(const Graph& graph) {
     SortKey& key = keys[id];
     key.is_splat = graph.SplatValue(id).has_value();
     if (node.op == Op::kInput) key.first_input = node.as<InputAttrs>().index;
-    Fingerprint fingerprint;
+    Fingerprint fingerprint(hashes_sizes);
     fingerprint.Add(static_cast<uint64_t>(node.op) << 8 | static_cast<uint64_t>(node.dtype()));
-    fingerprint.Add(node.shape());
+    fingerprint.AddSizes(node.shape());
     std::visit(fingerprint, node.attrs);
     for (NodeId operand : SortedOperands(node, keys)) {
       key.first_input = std::min(key.first_input, keys[operand].first_input);
       key.minus_height = std::min(key.minus_height, keys[operand].minus_height - 1);
       fingerprint.Add(keys[operand].fingerprint);
+      fingerprint.Weigh(keys[operand].weight);
     }
     key.fingerprint = fingerprint.value();
+    key.weight = fingerprint.weight();
   }
   return keys;
 }
 
-}  // namespace
-
-Graph InCanonicalOrder(const Graph& graph) {
-  const std::vector<SortKey> keys = SortKeys(graph);
+Graph Ordered(const Graph& graph, const std::vector<SortKey>& keys) {
   Graph ordered;
   std::vector<NodeId> copies(graph.size(), kNoNode);
   for (const Graph::Port& input : graph.inputs())
@@ -123,5 +144,11 @@ Graph InCanonicalOrder(const Graph& graph) {
   for (NodeId check : NeededChecks(graph)) ordered.AddCheck(copy(check));
   return ordered;
 }
+
+}  // namespace
+
+Graph InCanonicalOrder(const Graph& graph) { return Ordered(graph, SortKeys(graph, /*hashes_sizes=*/true)); }
+
+Graph InSizeFreeOrder(const Graph& graph) { return Ordered(graph, SortKeys(graph, /*hashes_sizes=*/false)); }
 
 }  // namespace bitlathe

@@ -2,14 +2,9 @@
 
 #include <algorithm>
 
+#include "compiler/lower/arrange_loops.h"
+
 namespace bitlathe {
-namespace {
-
-// A transposition reads a little of each row. The cache lines of this many rows stay in the first
-// level until the next tile reads on.
-constexpr int64_t kTransposedRows = 256;
-
-}  // namespace
 
 KernelCall::KernelCall(const Kernel& kernel, const Launch& launch, KernelFunction function,
                        std::span<std::byte* const> buffers)

@@ -14,6 +14,9 @@ from bench.programs import built
 # The oldest CPU that is supported, with half the host's vector width.
 BASELINE_CPU = "x86-64-v2" if platform.machine() == "x86_64" else "generic"
 
+# The vector programs of AVX-512, split into the host's registers.
+WIDE_CPU = "host-wide"
+
 
 class Run(NamedTuple):
     engine: str  # "interpreter", "host" or a CPU's name.

@@ -13,7 +13,7 @@ from pathlib import Path
 from bench.jobs import input_flags
 from tests.differential import oracle
 from tests.differential.compare import find_fault
-from tests.differential.driver import COMPILED, EVERY_RUN, INTERPRETED, Driver
+from tests.differential.driver import COMPILED, EVERY_RUN, INTERPRETED, WIDE_CPU, Driver, compiled
 from tests.differential.generator import generate
 from tests.differential.shrink import shrink
 
@@ -25,7 +25,8 @@ SHARE_OF_SEEDS = [COMPILED[way] for way in (0, 1, 0, 2, 0, 1, 0, 3, 1, 0)]
 
 def runs_for(seed, engines):
     one = INTERPRETED + SHARE_OF_SEEDS[seed % len(SHARE_OF_SEEDS)]
-    return {"interpreter": INTERPRETED, "one": one, "all": EVERY_RUN}[engines]
+    wide = INTERPRETED[:1] + compiled(WIDE_CPU, optimize=seed % 5 > 0)
+    return {"interpreter": INTERPRETED, "one": one, "all": EVERY_RUN, "wide": wide}[engines]
 
 
 def traits(case, verdict, runs):
@@ -86,8 +87,10 @@ def main():
     )
     parser.add_argument("--seed", type=int, default=0, help="the first seed; each gives one program")
     parser.add_argument("--count", type=int, default=1000, help="how many programs")
-    about = "beside the interpreter, run no compiled form, one chosen by the seed, or all four"
-    parser.add_argument("--engines", choices=["interpreter", "one", "all"], default="one", help=about)
+    about = (
+        "beside the interpreter, run no compiled form, one chosen by the seed, all four, or 64-byte vectors"
+    )
+    parser.add_argument("--engines", choices=["interpreter", "one", "all", "wide"], default="one", help=about)
     parser.add_argument("--huge", action="store_true", help="use inputs of millions of elements")
     parser.add_argument("--processes", type=int, default=1, help="how many work at once")
     parser.add_argument("--max-faults", type=int, default=5, help="stop after about this many")

@@ -16,6 +16,12 @@ def test_random_programs():
     assert tally["compared with NumPy's bits"] > 0.9 * SHORT_RUN
 
 
+def test_random_programs_with_64_byte_vectors():
+    tally, reports = fuzz(range(SHORT_RUN, SHORT_RUN + 300), "wide")
+    assert not reports, reports[0]
+    assert tally["run on host-wide, optimised"] > 200
+
+
 def test_a_seed_decides_its_case():
     for seed in range(50):
         first, second = generate(seed), generate(seed)

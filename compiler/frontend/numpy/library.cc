@@ -5,6 +5,7 @@
 
 #include "compiler/frontend/cite.h"
 #include "compiler/frontend/numpy/memory_order.h"
+#include "compiler/frontend/numpy/number_watch.h"
 #include "compiler/frontend/numpy/rules.h"
 #include "compiler/frontend/prelude/prelude.h"
 
@@ -134,6 +135,7 @@ StatusOr<std::vector<std::optional<Value>>> MatchArguments(std::string_view func
 
 StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments& arguments) {
   BITLATHE_CHECK(IsInLibrary(name));
+  WatchCall(context, name, arguments);
   const Entry& entry = Index().at(name);
   BITLATHE_ASSIGN(auto matched,
                   MatchArguments(name, entry.parameter_names, Gathered(context, entry, arguments)));

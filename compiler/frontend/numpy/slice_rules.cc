@@ -3,17 +3,25 @@
 #include <algorithm>
 #include <vector>
 
+#include "compiler/frontend/number_log.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
 namespace {
 
-int64_t FromEnd(int64_t bound, int64_t extent) { return bound < 0 ? bound + extent : bound; }
+int64_t FromEnd(int64_t bound, int64_t extent) {
+  return Decided("the sign of an index", bound < 0) ? bound + extent : bound;
+}
+
+int64_t Clamped(int64_t bound, int64_t low, int64_t high) {
+  if (Decided("whether a slice is cut short", bound < low)) return low;
+  return Decided("whether a slice is cut short", bound > high) ? high : bound;
+}
 
 // How many steps from `start` fall short of `stop`. Both lie in [-1, extent].
 int64_t StepCount(int64_t start, int64_t stop, int64_t step) {
-  if (step > 0) return start < stop ? (stop - start - 1) / step + 1 : 0;
-  return start > stop ? (stop - start + 1) / step + 1 : 0;
+  if (Decided("whether a slice is empty", step > 0 ? start >= stop : start <= stop)) return 0;
+  return (stop - start + (step > 0 ? -1 : 1)) / step + 1;
 }
 
 void AppendPythonRange(View& view, int axis, int64_t extent, const Subscript& range) {
@@ -21,7 +29,7 @@ void AppendPythonRange(View& view, int axis, int64_t extent, const Subscript& ra
   const int64_t low = forwards ? 0 : -1;
   const int64_t high = low + extent;
   const auto resolve = [&](std::optional<int64_t> bound, int64_t if_omitted) {
-    return bound ? std::clamp(FromEnd(*bound, extent), low, high) : if_omitted;
+    return bound ? Clamped(FromEnd(*bound, extent), low, high) : if_omitted;
   };
   const int64_t start = resolve(range.start, forwards ? low : high);
   const int64_t stop = resolve(range.stop, forwards ? high : low);
@@ -85,8 +93,8 @@ StatusOr<View> OnnxSliceView(const Shape& shape, const Dims& starts, const Dims&
     if (extent == 0) continue;
     // Unlike Python's, a backward start is clamped to 0, not to -1.
     const int64_t low = steps[i] > 0 ? 0 : -1;
-    const int64_t start = std::clamp<int64_t>(FromEnd(starts[i], extent), 0, low + extent);
-    const int64_t end = std::clamp(FromEnd(ends[i], extent), low, low + extent);
+    const int64_t start = Clamped(FromEnd(starts[i], extent), 0, low + extent);
+    const int64_t end = Clamped(FromEnd(ends[i], extent), low, low + extent);
     view.starts[axis] = start;
     view.axes[axis] = {axis, steps[i], StepCount(start, end, steps[i])};
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/frontend/numpy/number_watch.h"
 #include "compiler/frontend/numpy/rules.h"
 #include "compiler/frontend/onnx/operator.h"
 
@@ -35,6 +36,7 @@ StatusOr<NodeIds> ShapeOf(NodeCall& call) {
 }
 
 StatusOr<NodeIds> Size(NodeCall& call) {
+  WatchData(call.context, call.graph.count(call.data()));
   return NodeIds{call.graph.Integer(DType::kInt64, call.graph.count(call.data()))};
 }
 

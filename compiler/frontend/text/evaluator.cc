@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/frontend/limits.h"
+#include "compiler/frontend/numpy/number_watch.h"
 #include "compiler/frontend/text/builtins.h"
 #include "compiler/frontend/text/members.h"
 #include "compiler/frontend/text/operators.h"
@@ -145,6 +146,7 @@ Status Evaluator::ExecuteAugmented(const Statement& statement, Scope& scope) {
   const auto updated = [&](const StatusOr<Value>& old) -> StatusOr<Value> {
     BITLATHE_TRY(old.status());
     BITLATHE_ASSIGN(const Value operand, Evaluate(*statement.expressions[1], scope));
+    WatchOperator(context_, statement.text, *old, operand);
     return AugmentedOperator(context_, statement.text, *old, operand);
   };
   if (target.kind == Expression::kName) {
@@ -153,8 +155,10 @@ Status Evaluator::ExecuteAugmented(const Statement& statement, Scope& scope) {
   }
   BITLATHE_ASSIGN(const Value object, Evaluate(target[0], scope));
   BITLATHE_ASSIGN(const Value index, Evaluate(target[1], scope));
+  WatchIndex(context_, object, index);
   if (Array* array = object.array()) {
     BITLATHE_ASSIGN(const Value operand, Evaluate(*statement.expressions[1], scope));
+    WatchData(context_, operand);
     return AugmentItem(context_, statement.text, *array, index, operand);
   }
   BITLATHE_ASSIGN(const Value value, updated(Item(context_, object, index)));
@@ -190,6 +194,8 @@ Status Evaluator::Assign(const Expression& target, const Value& value, Scope& sc
     if (target.kind != Expression::kSubscript) return Unpack(target, value, scope);
     BITLATHE_ASSIGN(const Value object, Evaluate(target[0], scope));
     BITLATHE_ASSIGN(const Value index, Evaluate(target[1], scope));
+    WatchIndex(context_, object, index);
+    if (object.array() != nullptr) WatchData(context_, value);
     return AssignItem(context_, object, index, value);
   });
 }
@@ -227,7 +233,10 @@ StatusOr<Value> Evaluator::Evaluate(const Expression& expression, Scope& scope) 
 
 StatusOr<bool> Evaluator::Test(const Expression& condition, Scope& scope) {
   BITLATHE_ASSIGN(const Value value, Evaluate(condition, scope));
-  return Step(condition.position, [&] { return ToTruth(context_, value); });
+  return Step(condition.position, [&] {
+    WatchTruth(context_, value);
+    return ToTruth(context_, value);
+  });
 }
 
 StatusOr<Value> Evaluator::EvaluateKind(const Expression& expression, Scope& scope) {
@@ -258,12 +267,14 @@ StatusOr<Value> Evaluator::EvaluateKind(const Expression& expression, Scope& sco
     default: break;
   }
   BITLATHE_ASSIGN(const Value first, Evaluate(expression[0], scope));
+  if (expression.kind != Expression::kSubscript) WatchOperand(context_, expression.text, first);
   switch (expression.kind) {
     case Expression::kDict: return MakeDict(context_, first);
     case Expression::kAttribute: return Attribute(context_, first, expression.text);
     case Expression::kUnary: return UnaryOperator(context_, expression.text, first);
     case Expression::kSubscript: {
       BITLATHE_ASSIGN(const Value index, Evaluate(expression[1], scope));
+      WatchIndex(context_, first, index);
       return Item(context_, first, index);
     }
     default: BITLATHE_UNREACHABLE();
@@ -277,11 +288,13 @@ StatusOr<Value> Evaluator::EvaluateRun(const Expression& run, Scope& scope) {
     const std::string_view op = run[i].text;
     MoveTo(run[i].position);
     if (run.kind == Expression::kBoolean || (run.kind == Expression::kComparison && i > 1)) {
+      WatchTruth(context_, result);
       BITLATHE_ASSIGN(const bool truth, ToTruth(context_, result));
       if (truth == (op == "or")) break;
     }
     BITLATHE_ASSIGN(Value operand, Evaluate(run[i][0], scope));
     const Value& left = run.kind == Expression::kComparison ? previous : result;
+    if (run.kind != Expression::kBoolean) WatchOperator(context_, op, left, operand);
     BITLATHE_ASSIGN(result,
                     run.kind == Expression::kBoolean ? operand : BinaryOperator(context_, op, left, operand));
     previous = std::move(operand);
@@ -335,6 +348,7 @@ StatusOr<Value> Evaluator::EvaluateFormat(std::string_view text, const Scope& sc
     const StatusOr<Value> field = LookUp(text.substr(open + 1, close - open - 1), scope);
     if (close == text.npos || !field.ok())
       return InvalidArgument("each field of an f-string must be one defined name");
+    WatchData(context_, *field);
     BITLATHE_ASSIGN(const std::string spelled, Spell(context_, *field));
     BITLATHE_TRY(context_.Spend(std::ssize(spelled) + static_cast<int64_t>(close)));
     result.append(text.substr(0, open)).append(spelled);
@@ -377,6 +391,7 @@ StatusOr<Value> Evaluator::CallValue(const Value& function, Arguments arguments)
     const auto& [name, receiver] = function.as<Symbol>();
     if (receiver != nullptr) arguments.positional.insert(arguments.positional.begin(), *receiver);
     if (IsInLibrary(name)) return Invoke(context_, name, arguments);
+    WatchCall(context_, name, arguments);
     if (IsBuiltin(name)) return CallBuiltin(context_, name, arguments);
   }
   return InvalidArgument("cannot call {}", Describe(function));

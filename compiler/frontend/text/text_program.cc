@@ -1,9 +1,10 @@
 // Program text as a Program: finds the entry point, calls it and names its results.
+#include "compiler/frontend/text/text_program.h"
+
 #include <algorithm>
 #include <utility>
 
 #include "compiler/frontend/cite.h"
-#include "compiler/frontend/program.h"
 #include "compiler/frontend/text/evaluator.h"
 #include "compiler/frontend/text/parser.h"
 
@@ -73,6 +74,8 @@ class TextProgram : public Program {
     return source_.Refusal(
         {}, fmt::format("there is no function '{}': the file defines {:.200}", entry_point, defined));
   }
+
+  std::string_view entry_point() const { return entry_->text; }
 
   std::vector<std::string> input_names() const override {
     std::vector<std::string> names;
@@ -159,6 +162,11 @@ StatusOr<std::shared_ptr<const Program>> ParseProgramText(std::string_view text,
   auto program = std::make_shared<frontend::TextProgram>(text, file_name, limits);
   BITLATHE_TRY(program->Parse(entry_point));
   return program;
+}
+
+std::string_view EntryPointName(const Program& program) {
+  const auto* text = dynamic_cast<const frontend::TextProgram*>(&program);
+  return text != nullptr ? text->entry_point() : "";
 }
 
 }  // namespace bitlathe
