@@ -11,6 +11,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parent.parent
 WORKLOADS = sorted(path.stem for path in (ROOT / "examples").glob("*.py"))
 FORMATS = sorted(path.stem for path in (ROOT / "examples/formats").glob("*.py"))
+PIPELINES = sorted(path.stem for path in (ROOT / "examples/pipelines").glob("*.py"))
 
 # About this many bytes are read and written by one call.
 SIZES = {"tiny": 16 << 10, "cache": 4 << 20, "memory": 256 << 20}
@@ -19,7 +20,8 @@ Arrays = dict[str, np.ndarray]
 
 
 def path(name: str) -> Path:
-    return ROOT / ("examples" if name in WORKLOADS else "examples/formats") / f"{name}.py"
+    folder = "formats" if name in FORMATS else "pipelines" if name in PIPELINES else ""
+    return ROOT / "examples" / folder / f"{name}.py"
 
 
 def load(program: Path) -> Callable[..., Any]:
@@ -100,6 +102,20 @@ def _mxfp4(d: _Data) -> Arrays:
     return {"blocks": blocks}
 
 
+def _q4_0_matvec(d: _Data) -> Arrays:
+    def scaled(*shape: int) -> np.ndarray:
+        blocks = d.bits(np.uint8, *shape)
+        blocks[..., :2] = d.rng.uniform(1e-3, 0.1, (*shape[:-1], 1)).astype(np.float16).view(np.uint8)
+        return blocks
+
+    # ggml's own loop needs the vector's bytes to be above -128.
+    return {"matrix": scaled(d.count(128 * 18), 128, 18), "vector": scaled(128, 34).clip(0, 127)}
+
+
+def _stream_of_11_bits(d: _Data) -> Arrays:
+    return {"stream": d.bits(np.uint8, d.count(27) * 11)}
+
+
 _INPUTS: dict[str, Callable[[_Data], Arrays]] = {
     "binarize": lambda d: {"embeddings": d.rng.standard_normal((d.count(768 * 4.125), 768), np.float32)},
     "cloud_mask": lambda d: {
@@ -141,6 +157,29 @@ _INPUTS: dict[str, Callable[[_Data], Arrays]] = {
     },
     "yuyv_to_i420": lambda d: {"frame": d.square(np.uint8, 7, group=4)},
     "zigzag_delta": lambda d: {"codes": d.square(np.uint16, 6), "first": d.bits(np.int32, d.side(6))},
+    # The pipelines.
+    "base64_encode": lambda d: {"data": d.bits(np.uint8, d.count(7) * 3)},
+    "bit_shuffle": lambda d: {"samples": d.bits(np.uint16, d.count(4 * 4096) * 4096)},
+    "demosaic": lambda d: {"raw": d.square(np.uint8, 4)},
+    "dictionary_decode": lambda d: {
+        "packed": d.bits(np.uint8, d.count(11) * 3),
+        "values": d.rng.random(4096, np.float32),
+    },
+    "filter_flagged": lambda d: {
+        "samples": d.rng.random(d.count(7), np.float32),
+        "flags": d.bits(np.uint8, d.count(7)),
+    },
+    "gamma_lut": lambda d: {"image": d.square(np.uint8, 2), "curve": np.sort(d.bits(np.uint8, 256))},
+    "hamming_search": lambda d: {"codes": d.bits(np.uint64, d.count(32), 4), "queries": d.bits(np.uint64, 16, 4)},
+    "histogram": lambda d: {"image": d.rng.binomial(255, 0.43, (d.side(1), d.side(1))).astype(np.uint8)},
+    "int8_scores": lambda d: {"codes": d.bits(np.int8, d.count(772), 768), "query": d.bits(np.int8, 768)},
+    "lidar_records": lambda d: {"data": d.bits(np.uint8, d.count(33) * 20)},
+    "nv12_to_rgb": lambda d: {"frame": d.bits(np.uint8, d.count(9 * 1280) * 3, 1280)},
+    "packet_crc": lambda d: {"packets": d.bits(np.uint8, d.count(16 * 130) * 16, 128)},
+    "q4_0_matvec": _q4_0_matvec,
+    "q8_0_quantize": lambda d: {"weights": d.rng.standard_normal((d.count(4096 * 5.1), 4096), np.float32)},
+    "unpack11": _stream_of_11_bits,
+    "unpack11_bits": _stream_of_11_bits,
 }
 
 

@@ -16,11 +16,21 @@ constexpr size_t kMaxQueuedCompiles = 64;
 }  // namespace
 
 Engine::Engine(Options options)
-    : options_(std::move(options)),
+    : options_(WithDefaultHooks(std::move(options))),
       pool_(options_.max_idle_buffer_bytes),
       programs_(options_.max_programs, options_.max_cache_bytes, &options_.hooks),
       plans_(options_.max_plans, options_.max_cache_bytes, &options_.hooks),
       background_(kMaxQueuedCompiles) {}
+
+Engine::Options Engine::WithDefaultHooks(Options options) {
+  if (options.hooks.measure) return options;
+  options.hooks.measure = [this](const PreparedCall& call, CallReport& report) -> StatusOr<Tensor> {
+    BITLATHE_ASSIGN(const Runnable runnable, Load(call.program, Strategy::kQuickest, report));
+    BITLATHE_ASSIGN(const Tensors outputs, Run(runnable, call.operands, report));
+    return outputs.front();
+  };
+  return options;
+}
 
 StatusOr<std::unique_ptr<Engine>> Engine::Create(Options options) {
   return Guarded([&]() -> StatusOr<std::unique_ptr<Engine>> {

@@ -21,12 +21,22 @@ std::string ListRules(const RuleCounts& fired) {
 
 StatusOr<std::string> Engine::Explain(Invocation invocation, Stage stage, CallReport& report) {
   return Guarded([&]() -> StatusOr<std::string> {
+    PipelineOptions options = Canonicalize(invocation);
+    const auto specialize = [&](const Dims& sizes) {
+      const Hooks::Hold planning = options_.hooks.on_planning(report);
+      const UnforkableSection section;
+      return invocation.program->program->Specialize(invocation.arguments, &sizes);
+    };
+    BITLATHE_ASSIGN(Specialization source, specialize({}));
+    if (source.is_measurement) {
+      BITLATHE_ASSIGN(const PreparedCall call, plans_.Get(invocation, report));
+      BITLATHE_ASSIGN(source, specialize(call.program->sizes()));
+    }
+
     Plan plan;
     {
       const Hooks::Hold planning = options_.hooks.on_planning(report);
       const UnforkableSection section;
-      PipelineOptions options = Canonicalize(invocation);
-      BITLATHE_ASSIGN(Specialization source, invocation.program->program->Specialize(invocation.arguments));
       if (stage == Stage::kGraph) return Print(source.graph);
       if (stage == Stage::kGraphDot) return ToGraphviz(source.graph);
 

@@ -42,7 +42,7 @@ struct PreparedCall {
 };
 
 // A prepared program and the way to run it. It may be kept, and serves any operands that have the types,
-// strides, aliases and shape-deciding values that it was prepared for.
+// strides, aliases, shape-deciding values and measured sizes that it was prepared for.
 struct Runnable {
   std::shared_ptr<const PreparedProgram> program;
   std::shared_ptr<const Executable> code;  // Null for the interpreter.

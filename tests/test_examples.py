@@ -8,7 +8,7 @@ import pytest
 
 from bench import jobs
 
-EXAMPLES = jobs.WORKLOADS + jobs.FORMATS
+EXAMPLES = jobs.WORKLOADS + jobs.FORMATS + jobs.PIPELINES
 
 
 def assert_exact(bitlathe, folder, name, size, *flags):

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "client/cli/file.h"
+#include "client/cli/saving.h"
 #include "proto/wire/flag_variables.h"
 
 namespace bitlathe::cli {
@@ -16,6 +17,7 @@ constexpr const char* kLocalGroup = "Without a server (or as variables, such as 
 constexpr const char* kValueHelp = R"(A VALUE is one of:
   frame.npy, arrays.npz[:NAME]     a NumPy file
   frame.raw:uint8[1080,2400]       a raw file; one extent may be -1, and +N after it skips N bytes
+  -  -:uint8[-1,2400]              the same two, from standard input
   3  [1,2]  uint8:7                a literal
   uint8[1080,2400]                 seeded random data
   @ID  @ID[10:20]                  a tensor resident on the server, or a slice of one)";
@@ -54,7 +56,7 @@ void AddServerOptions(CLI::App& app, CommandLine& line) {
   add_file("--client-cert", line.tls.cert_file, "For mutual TLS, a PEM certificate chain");
   add_file("--client-key", line.tls.key_file, "The certificate's PEM private key");
   add_file("--token-file", line.token_file, "Send this file's first token");
-  app.add_flag("--progress", line.progress, "Show large transfers even when not at a terminal")
+  app.add_flag("--progress", line.progress, "Show how large jobs and transfers are going, even when not at a terminal")
       ->group(kServerGroup);
 }
 
@@ -88,7 +90,7 @@ void AddExecutionOptions(CLI::App& app, CommandLine& line) {
 
 void AddOutputOptions(CLI::App& app, CommandLine& line) {
   app.add_option("-o,--output", line.output,
-                 "Save to a .npy (one output) or a .npz (all), and print nothing");
+                 "Save to a .npz (all outputs), a .npy, or as bare bytes to a .raw or to -");
   AddChoice(app, "--format", line.format, {"decimal", "hex", "binary"}, "How to print elements");
   app.add_flag("--all", line.whole, "Print every element of a large tensor");
 }
@@ -127,6 +129,10 @@ void AddCommands(CLI::App& app, CommandLine& line, std::vector<std::string>& mor
   AddProgramOptions(run, line, more_inputs);
   AddExecutionOptions(run, line);
   AddOutputOptions(run, line);
+  run.add_option("--slab-bytes", line.slab_bytes, "Work through large arrays in pieces of this size; the default is 8MiB")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->check(CLI::Range(int64_t{1}, int64_t{1} << 40).description(""))
+      ->group(kLocalGroup);
   run.add_flag("-v,--verbose", line.verbose, "Say which caches answered, and where the time went");
   run.add_flag("--keep", line.keep, "Keep the outputs on the server, and print their ids")->excludes("-o");
   run.add_option("--into", line.into, "Write the next output into a resident tensor, or a slice of one")
@@ -210,15 +216,18 @@ void FillInDefaults(const CLI::App& app, CommandLine& line) {
 // What CLI11 cannot check by itself. Empty if all is well.
 std::string UsageError(const CommandLine& line) {
   bool needs_server = line.command >= Command::kPut || line.keep || !line.into.empty();
+  int standard_inputs = 0;
   for (const std::string& input : line.inputs) {
     const size_t equals = input.find('=');
     if (equals == 0 || equals >= input.size() - 1) return "an input is NAME=VALUE, not '" + input + "'";
     needs_server |= input[equals + 1] == '@';
+    standard_inputs += input.substr(equals) == "=-" || input.substr(equals).starts_with("=-:") ? 1 : 0;
   }
+  if (standard_inputs > 1) return "only one input can come from standard input";
   const std::string format = Extension(line.output);
   const bool is_device = line.output.starts_with("/dev/") && format.empty();
-  if (!line.output.empty() && format != ".npy" && format != ".npz" && !is_device) {
-    return "-o takes a .npy or a .npz file, or a device such as /dev/stdout";
+  if (!line.output.empty() && format != ".npy" && format != ".npz" && !IsBare(line.output) && !is_device) {
+    return "-o takes a .npy, .npz or .raw file, -, or a device such as /dev/stdout";
   }
   if (line.command == Command::kExport && !line.server.empty()) return "export works without a server";
   if (line.graphviz && line.stage != "graph" && line.stage != "optimized") {

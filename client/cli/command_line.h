@@ -42,6 +42,7 @@ struct CommandLine {
   int threads = 0;
   std::string cpu;
   std::string cache_dir;
+  int64_t slab_bytes = int64_t{8} << 20;
 
   std::string program;
   std::vector<std::string> inputs;  // Each is NAME=VALUE.

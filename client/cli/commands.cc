@@ -10,11 +10,11 @@
 #include <utility>
 
 #include "client/cli/figures.h"
-#include "client/cli/file.h"
 #include "client/cli/input_value.h"
-#include "client/cli/npy.h"
-#include "client/cli/npz.h"
+#include "client/cli/local_engine.h"
+#include "client/cli/mapped_file.h"
 #include "client/cli/resident_value.h"
+#include "client/cli/saving.h"
 #include "client/cli/staging.h"
 #include "compiler/base/stopwatch.h"
 #include "proto/wire/messages.h"
@@ -22,16 +22,11 @@
 namespace bitlathe::cli {
 namespace {
 
-Status Save(const std::string& path, std::span<const client::Output> outputs) {
-  if (Extension(path) == ".npz") return WriteNpz(path, outputs);
-  if (outputs.size() != 1) return InvalidArgument("there are {} outputs: save them as .npz", outputs.size());
-  return WriteFile(path, {NpyHeader(outputs[0].tensor.type()), AsText(outputs[0].tensor)});
-}
-
 Status PrintOrSave(const CommandLine& line, std::span<const client::Output> outputs) {
-  if (!line.output.empty()) return wire::WithContext(Save(line.output, outputs), line.output);
-  for (const auto& [name, tensor, resident] : outputs) {
-    fmt::print("{}: {}", absl::Utf8SafeCHexEscape(name), ToString(tensor.type()));
+  BITLATHE_TRY(CheckFilesAreWhole());
+  if (!line.output.empty()) return Save(line.output, outputs);
+  for (const auto& [name, tensor, resident, element] : outputs) {
+    fmt::print("{}: {}{}{}", absl::Utf8SafeCHexEscape(name), ToString(tensor.type()), element.empty() ? "" : " as ", element);
     if (resident) {
       fmt::print(" @{}\n", resident->id());
     } else {
@@ -80,10 +75,14 @@ Status AddResidentDestinations(const CommandLine& line, const client::Client& cl
 
 Status Run(const CommandLine& line, Session& session) {
   BITLATHE_ASSIGN(client::Request request, session.ReadRequest(line));
-  if (session.client() != nullptr) {
-    if (line.verbose) BITLATHE_TRY(session.client()->Ping());  // Connecting is no part of the time.
-    BITLATHE_TRY(AddResidentDestinations(line, *session.client(), request));
+  if (session.client() == nullptr) {
+    const Stopwatch stopwatch;
+    BITLATHE_ASSIGN(const client::Result result, session.local().Run(request, line.output));
+    if (line.verbose) PrintReport(result.report, stopwatch.Elapsed());
+    return result.outputs.empty() ? OkStatus() : PrintOrSave(line, result.outputs);
   }
+  if (line.verbose) BITLATHE_TRY(session.client()->Ping());  // Connecting is no part of the time.
+  BITLATHE_TRY(AddResidentDestinations(line, *session.client(), request));
   Staging staging(session, line.transport);
   BITLATHE_TRY(staging.MoveInputs(request));
   const Stopwatch stopwatch;
@@ -123,9 +122,14 @@ Status Health(Session& session) {
 Status Put(const CommandLine& line, Session& session) {
   const StatusOr<StoredArray> array = ReadValue(line.value, {.seed = line.seed}, session.pool());
   if (!array.ok()) return wire::WithContext(array.status(), line.value);
-  if (array->big_endian) SwapBytes(array->tensor);  // A resident tensor is little-endian.
+  Tensor tensor = array->tensor;
+  if (array->big_endian) {  // A resident tensor is little-endian.
+    BITLATHE_ASSIGN(tensor, session.pool().Allocate(tensor.type()));
+    array->tensor.CopyTo(tensor);
+    SwapBytes(tensor);
+  }
   BITLATHE_ASSIGN(const client::Resident resident,
-                  session.client()->Put(array->tensor, client::Lifetime(line.lifetime_seconds)));
+                  session.client()->Put(tensor, client::Lifetime(line.lifetime_seconds)));
   fmt::print("@{}\n", resident.id());
   return OkStatus();
 }

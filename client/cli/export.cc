@@ -5,6 +5,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/file.h"
+#include "client/cli/local_engine.h"
 #include "client/cli/program_file.h"
 #include "compiler/frontend/text/text_program.h"
 #include "proto/wire/messages.h"
@@ -36,8 +37,8 @@ Status Write(const fs::path& path, std::string_view contents) {
 
 Status Export(const CommandLine& line, Session& session) {
   BITLATHE_ASSIGN(Target target, TargetOf(line));
-  BITLATHE_ASSIGN(const client::Program file, ReadProgram(line.program, session.pool()));
-  BITLATHE_ASSIGN(const std::shared_ptr<const Program> program, session.Parse(file));
+  BITLATHE_ASSIGN(const client::Program file, ReadProgram(line.program));
+  BITLATHE_ASSIGN(const std::shared_ptr<const Program> program, session.local().Parse(file));
   CodeGenerator generator(std::move(target));
   BITLATHE_ASSIGN(const ExportedFunction exported,
                   bitlathe::Export(*program, FunctionName(line, *program), line.inputs, generator));

@@ -1,37 +1,17 @@
 #include "client/cli/file.h"
 
 #include <absl/strings/ascii.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <cerrno>
-#include <cstring>
-
+#include "client/cli/input_file.h"
 #include "client/cli/output_file.h"
-#include "proto/wire/unix_socket.h"
 
 namespace bitlathe::cli {
 
-StatusOr<Tensor> ReadFile(const std::string& path, BufferPool& pool) {
-  const wire::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat about{};
-  if (!file.is_open() || fstat(file.get(), &about) != 0) return absl::ErrnoToStatus(errno, "cannot read it");
-  // One byte more, to see the end without growing.
-  BITLATHE_ASSIGN(Tensor buffer,
-                  pool.Allocate({DType::kUint8, {std::max<int64_t>(about.st_size + 1, 4096)}}));
-  for (int64_t size = 0;;) {
-    if (size == buffer.shape()[0]) {
-      BITLATHE_ASSIGN(Tensor larger, pool.Allocate({DType::kUint8, {2 * size}}));
-      std::memcpy(larger.data(), buffer.data(), size);
-      buffer = std::move(larger);
-    }
-    const ssize_t got = TEMP_FAILURE_RETRY(read(file.get(), buffer.data() + size, buffer.shape()[0] - size));
-    if (got < 0) return absl::ErrnoToStatus(errno, "cannot read it");
-    if (got == 0) return Tensor({DType::kUint8, {size}}, buffer.data(), buffer.owner());
-    size += got;
-  }
+StatusOr<Tensor> ReadFile(const std::string& path, int64_t most_bytes) {
+  BITLATHE_ASSIGN(InputFile file, InputFile::Open(path));
+  BITLATHE_ASSIGN(Tensor bytes, file.Take(most_bytes + 1));
+  if (bytes.type().byte_size() > most_bytes) return InvalidArgument("it is past the limit of {} bytes", most_bytes);
+  return bytes;
 }
 
 Status WriteFile(const std::string& path, std::initializer_list<std::string_view> parts) {

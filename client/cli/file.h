@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/base/buffer_pool.h"
+#include "compiler/base/tensor.h"
 
 namespace bitlathe::cli {
 
 // A flat uint8 tensor. The file may be a pipe.
-StatusOr<Tensor> ReadFile(const std::string& path, BufferPool& pool);
+StatusOr<Tensor> ReadFile(const std::string& path, int64_t most_bytes);
 
 // All of it or nothing: see OutputFile.
 Status WriteFile(const std::string& path, std::initializer_list<std::string_view> parts);

@@ -58,27 +58,42 @@ StatusOr<RawLayout> ParseLayout(std::string_view text) {
   return layout;
 }
 
-StatusOr<StoredArray> ReadRaw(const std::string& path, const RawLayout& layout, BufferPool& pool) {
-  BITLATHE_ASSIGN(const Tensor file, ReadFile(path, pool));
-  const int64_t size = file.type().byte_size() - layout.skipped_bytes;
-  if (size < 0) return InvalidArgument("the file has only {} bytes", file.type().byte_size());
-  TensorType type{layout.stored.dtype, layout.shape};
+StatusOr<StoredArray> ReadRaw(const std::string& path, const RawLayout& layout, const ValueOptions& options) {
+  TensorType type = layout.stored.WithShape(layout.shape);
   const auto open = std::ranges::find(type.shape, -1);
-  if (open != type.shape.end()) *open = 1;
+  const bool is_open = open != type.shape.end();
+  if (is_open) *open = 1;
   if (std::ranges::count(type.shape, -1) > 0) return InvalidArgument("only one extent may be -1");
   BITLATHE_TRY(Validate(type));
-  if (open != type.shape.end()) {
-    if (type.byte_size() == 0 || size % type.byte_size() != 0) {
+  const auto array_on = [&](const Tensor& bytes) {
+    return StoredArray{Tensor(type, bytes.data(), bytes.owner()), layout.stored.big_endian, layout.stored.element};
+  };
+
+  BITLATHE_ASSIGN(InputFile file, InputFile::Open(path));
+  BITLATHE_ASSIGN(const Tensor skipped, file.Take(layout.skipped_bytes));
+  if (skipped.type().byte_size() < layout.skipped_bytes)
+    return InvalidArgument("the file has only {} bytes", skipped.type().byte_size());
+  if (options.stream != nullptr && !*options.stream && !file.remaining() && is_open && open == type.shape.begin() &&
+      type.byte_size() > 0) {
+    *options.stream = std::move(file);
+    *open = 0;
+    return array_on(Tensor());
+  }
+
+  // Reading on shows that a file is too long, but a generator always has more.
+  constexpr int64_t kMostCountedExcess = int64_t{1} << 20;
+  const std::optional<int64_t> whole_size = file.remaining();
+  const int64_t most = is_open ? kMaxTensorBytes : type.byte_size() + (file.is_generator() ? 0 : kMostCountedExcess);
+  BITLATHE_ASSIGN(const Tensor data, file.Take(most));
+  const int64_t size = data.type().byte_size();
+  if (is_open) {
+    if (type.byte_size() == 0 || size % type.byte_size() != 0)
       return InvalidArgument("the file's {} bytes of data are not a multiple of {}", size, type.byte_size());
-    }
     *open = size / type.byte_size();
   }
-  if (size != type.byte_size()) {
-    return InvalidArgument("{} takes {} bytes, but the file has {} of data", ToString(type), type.byte_size(),
-                           size);
-  }
-  return StoredArray{Tensor(type, file.data() + layout.skipped_bytes, file.owner()),
-                     layout.stored.big_endian};
+  if (size == type.byte_size()) return array_on(data);
+  return InvalidArgument("{} takes {} bytes, but the file has {}{} of data", ToString(type), type.byte_size(),
+                         whole_size || size < most ? "" : "at least ", whole_size.value_or(size));
 }
 
 // Integers take all their values. Floats are uniform from -1000 to 1000, since random bits would be
@@ -102,32 +117,32 @@ void FillRandom(const Tensor& tensor, const ValueOptions& options) {
   }
 }
 
-StoredArray InByteOrder(Tensor values, bool big_endian) {
-  if (big_endian) SwapBytes(values);
-  return {std::move(values), big_endian};
+StoredArray InByteOrder(Tensor values, const StoredType& stored) {
+  if (stored.big_endian) SwapBytes(values);
+  return {std::move(values), stored.big_endian, stored.element};
 }
 
 StatusOr<StoredArray> MakeRandom(const RawLayout& layout, const ValueOptions& options, BufferPool& pool) {
   if (layout.skipped_bytes > 0) return InvalidArgument("random data has no header to skip");
-  const TensorType type{layout.stored.dtype, layout.shape};
+  const TensorType type = layout.stored.WithShape(layout.shape);
   BITLATHE_TRY(Validate(type));
   if (options.types_suffice && type.element_count() > frontend::kMaxSmallInputElements) {
-    return StoredArray{Tensor(type, nullptr, nullptr), layout.stored.big_endian};
+    return StoredArray{Tensor(type, nullptr, nullptr), layout.stored.big_endian, layout.stored.element};
   }
   BITLATHE_ASSIGN(Tensor tensor, pool.Allocate(type));
   FillRandom(tensor, options);
-  return InByteOrder(std::move(tensor), layout.stored.big_endian);
+  return InByteOrder(std::move(tensor), layout.stored);
 }
 
-StatusOr<StoredArray> MakeLiteral(std::string_view text, std::optional<StoredType> stored) {
+StatusOr<StoredArray> MakeLiteral(std::string_view text, const std::optional<StoredType>& stored) {
   BITLATHE_ASSIGN(Tensor tensor, ParseLiteral(text, stored ? std::optional(stored->dtype) : std::nullopt));
-  return InByteOrder(std::move(tensor), stored && stored->big_endian);
+  return InByteOrder(tensor, stored.value_or(StoredType{tensor.dtype()}));
 }
 
-StatusOr<StoredArray> ReadArrayFile(const std::string& path, const ValueOptions& options, BufferPool& pool) {
-  if (Extension(path) == ".npz") return ReadNpz(path, options.name, true, pool);
-  BITLATHE_ASSIGN(const Tensor file, ReadFile(path, pool));
-  return ParseNpy(file);
+StatusOr<StoredArray> ReadArrayFile(const std::string& path, const ValueOptions& options) {
+  if (Extension(path) == ".npz") return ReadNpz(path, options.name, true);
+  BITLATHE_ASSIGN(InputFile file, InputFile::Open(path));
+  return ReadNpy([&](int64_t most) { return file.Take(most); });
 }
 
 }  // namespace
@@ -135,12 +150,12 @@ StatusOr<StoredArray> ReadArrayFile(const std::string& path, const ValueOptions&
 StatusOr<StoredArray> ReadValue(const std::string& text, const ValueOptions& options, BufferPool& pool) {
   // A file may have any name, but one that happens to be called "3" does not change what 3 means.
   const bool has_extension = Extension(text) == ".npy" || Extension(text) == ".npz";
-  if (has_extension && access(text.c_str(), F_OK) == 0) return ReadArrayFile(text, options, pool);
+  if (text == "-" || (has_extension && access(text.c_str(), F_OK) == 0)) return ReadArrayFile(text, options);
 
   if (const size_t colon = text.rfind(':'); colon != std::string::npos) {
     const std::string before = text.substr(0, colon);
     const std::string after = text.substr(colon + 1);
-    if (Extension(before) == ".npz") return ReadNpz(before, after, false, pool);
+    if (Extension(before) == ".npz") return ReadNpz(before, after, false);
     if (LooksLikeLiteral(after)) {
       const std::optional<StoredType> stored = ParseStoredType(before);
       if (!stored) return InvalidArgument("'{}' is not a type, such as uint8 or float32", before);
@@ -148,18 +163,18 @@ StatusOr<StoredArray> ReadValue(const std::string& text, const ValueOptions& opt
     }
     if (LooksLikeLayout(after)) {
       BITLATHE_ASSIGN(const RawLayout layout, ParseLayout(after));
-      return ReadRaw(before, layout, pool);
+      return ReadRaw(before, layout, options);
     }
     if (ParseStoredType(before)) return InvalidArgument("'{}' is not a number or a list", after);
     if (ParseStoredType(after)) return InvalidArgument("the layout needs a shape, such as {}[-1]", after);
-    if (access(before.c_str(), F_OK) == 0) return MalformedLayout();
+    if (before == "-" || access(before.c_str(), F_OK) == 0) return MalformedLayout();
   } else if (LooksLikeLiteral(text)) {
     return MakeLiteral(text, std::nullopt);
   } else if (LooksLikeLayout(text)) {
     BITLATHE_ASSIGN(const RawLayout layout, ParseLayout(text));
     return MakeRandom(layout, options, pool);
   }
-  return ReadArrayFile(text, options, pool);
+  return ReadArrayFile(text, options);
 }
 
 }  // namespace bitlathe::cli

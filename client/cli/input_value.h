@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "client/cli/input_file.h"
 #include "client/cli/stored_type.h"
 #include "compiler/base/buffer_pool.h"
 
@@ -14,6 +15,8 @@ struct ValueOptions {
   uint64_t seed = 0;
   // Leaves large random data out, for a command that runs nothing.
   bool types_suffice = false;
+  // If this is given and empty, a pipe whose first extent is open goes here unread, and its array has no rows.
+  std::optional<InputFile>* stream = nullptr;
 };
 
 StatusOr<StoredArray> ReadValue(const std::string& text, const ValueOptions& options, BufferPool& pool);

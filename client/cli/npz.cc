@@ -11,6 +11,7 @@
 #include <deque>
 #include <memory>
 
+#include "client/cli/input_file.h"
 #include "client/cli/npy.h"
 #include "client/cli/output_file.h"
 
@@ -82,25 +83,24 @@ struct Sink {
 
 }  // namespace
 
-StatusOr<StoredArray> ReadNpz(const std::string& path, const std::string& name, bool or_only,
-                              BufferPool& pool) {
+StatusOr<StoredArray> ReadNpz(const std::string& path, const std::string& name, bool or_only) {
   BITLATHE_ASSIGN(const Archive archive, Open(path));
   BITLATHE_ASSIGN(const zip_int64_t index, Locate(archive, name, or_only));
-  zip_stat_t about;
-  if (zip_stat_index(archive.get(), index, 0, &about) != 0) return Failure(archive);
-  const TensorType type{DType::kUint8, {static_cast<int64_t>(about.size)}};
-  BITLATHE_TRY(Validate(type));
-  BITLATHE_ASSIGN(const Tensor bytes, pool.Allocate(type));
-
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(zip_fopen_index(archive.get(), index, 0),
                                                                   zip_fclose);
   if (member == nullptr) return Failure(archive);
-  char past_the_end = 0;  // The checksum is tested on reading there.
-  if (zip_fread(member.get(), bytes.data(), about.size) != about.size ||
-      zip_fread(member.get(), &past_the_end, 1) != 0) {
-    return InvalidArgument("it is damaged: {}", zip_file_strerror(member.get()));
+  // Spool asks for little at a time, which matters: libzip miscounts one read of 4 GiB.
+  const auto read = [&](std::span<std::byte> room) -> StatusOr<int64_t> {
+    const zip_int64_t got = zip_fread(member.get(), room.data(), room.size());
+    if (got < 0) return InvalidArgument("it is damaged: {}", zip_file_strerror(member.get()));
+    return got;
+  };
+  BITLATHE_ASSIGN(StoredArray array, ReadNpy([&](int64_t most) { return Spool(read, most); }));
+  std::array<std::byte, 4096> unused{};
+  for (int64_t got = 1; got > 0;) {  // The checksum is tested at the end.
+    BITLATHE_ASSIGN(got, read(unused));
   }
-  return ParseNpy(bytes);
+  return array;
 }
 
 Status WriteNpz(const std::string& path, std::span<const client::Output> outputs) {
@@ -112,7 +112,7 @@ Status WriteNpz(const std::string& path, std::span<const client::Output> outputs
   BITLATHE_CHECK(archive != nullptr);
   for (const client::Output& output : outputs) {
     BITLATHE_CHECK(output.tensor.IsRowMajor());
-    std::string& header = headers.emplace_back(NpyHeader(output.tensor.type()));
+    std::string& header = headers.emplace_back(NpyHeader(output.tensor.type(), output.element));
     const std::array fragments = {Fragment(header.data(), header.size()),
                                   Fragment(output.tensor.data(), output.tensor.type().byte_size())};
     zip_source_t* source = zip_source_buffer_fragment(archive.get(), fragments.data(), fragments.size(), 0);

@@ -6,13 +6,11 @@
 
 #include "client/cli/stored_type.h"
 #include "client/cpp/request.h"
-#include "compiler/base/buffer_pool.h"
 
 namespace bitlathe::cli {
 
 // The array called `name`. If `or_only` is set, an archive with one array gives it under any name.
-StatusOr<StoredArray> ReadNpz(const std::string& path, const std::string& name, bool or_only,
-                              BufferPool& pool);
+StatusOr<StoredArray> ReadNpz(const std::string& path, const std::string& name, bool or_only);
 
 // Uncompressed, and in order.
 Status WriteNpz(const std::string& path, std::span<const client::Output> outputs);

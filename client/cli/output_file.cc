@@ -26,7 +26,7 @@ constexpr int kMaxLinks = 40;  // The kernel's limit. Past it, opening the path 
 std::atomic<const char*> draft_to_remove = nullptr;
 
 void RemoveDraftAndDie(int signal) {
-  if (const char* draft = draft_to_remove.load()) unlink(draft);
+  RemoveDraft();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -75,12 +75,29 @@ void CopyPermissions(const fs::path& from, const struct stat& old, int to) {
 
 }  // namespace
 
+void RemoveDraft() {
+  if (const char* draft = draft_to_remove.load()) unlink(draft);
+}
+
+bool WriteAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
+    if (written < 0) return false;
+    bytes.remove_prefix(written);
+  }
+  return true;
+}
+
 OutputFile::~OutputFile() {
   if (draft_has_name_) unlink(draft_.c_str());
   draft_to_remove = nullptr;
 }
 
 Status OutputFile::Open(const std::string& path) {
+  if (path == "-") {
+    file_ = wire::Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    return file_.is_open() ? OkStatus() : Failure();
+  }
   if (std::optional<fs::path> target = FileToReplace(path)) {
     target_ = *std::move(target);
     return OpenDraft();
@@ -113,14 +130,7 @@ Status OutputFile::OpenDraft() {
   return OkStatus();
 }
 
-Status OutputFile::Write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(file_.get(), bytes.data(), bytes.size()));
-    if (written < 0) return Failure();
-    bytes.remove_prefix(written);
-  }
-  return OkStatus();
-}
+Status OutputFile::Write(std::string_view bytes) { return WriteAll(file_.get(), bytes) ? OkStatus() : Failure(); }
 
 Status OutputFile::Commit() {
   if (target_.empty()) return OkStatus();

@@ -12,7 +12,7 @@ namespace bitlathe::cli {
 
 // The bytes go to a draft in the same folder, which takes the file's place, owner and permissions on
 // Commit. Without that, nothing is left of it. A pipe, a device or an open descriptor such as /dev/stdout
-// is written directly. Only one may exist at a time. A failure's message does not name the file.
+// is written directly, and "-" is standard output. Only one may exist at a time. A failure's message does not name the file.
 class OutputFile {
  public:
   OutputFile() = default;
@@ -34,5 +34,11 @@ class OutputFile {
   std::string draft_;
   bool draft_has_name_ = false;
 };
+
+// For a signal handler.
+void RemoveDraft();
+
+// False, with errno set, if it fails.
+bool WriteAll(int descriptor, std::string_view bytes);
 
 }  // namespace bitlathe::cli

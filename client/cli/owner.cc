@@ -13,6 +13,8 @@
 namespace bitlathe::cli {
 namespace {
 
+constexpr int64_t kMostSecretBytes = 4096;
+
 std::string Variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -31,8 +33,7 @@ StatusOr<std::string> ReadOrMake(const std::filesystem::path& path) {
     std::filesystem::create_hard_link(draft, path, error);
     unlink(draft.c_str());
   }
-  BufferPool pool(0);
-  BITLATHE_ASSIGN(const Tensor file, ReadFile(path, pool));
+  BITLATHE_ASSIGN(const Tensor file, ReadFile(path, kMostSecretBytes));
   return std::string(AsText(file));
 }
 

@@ -7,12 +7,16 @@
 #include <utility>
 
 #include "client/cli/file.h"
+#include "compiler/frontend/onnx/onnx_program.h"
 #include "proto/wire/first_error.h"
 #include "proto/wire/messages.h"
 #include "proto/wire/utf8.h"
 
 namespace bitlathe::cli {
 namespace {
+
+// Of one message. An engine has a lower limit of its own.
+constexpr int64_t kMostBytes = INT32_MAX;
 
 StatusOr<v1::Graph> ParseGraph(std::string_view bytes, const std::string& path) {
   v1::Graph graph;
@@ -37,18 +41,22 @@ StatusOr<v1::Graph> ParseGraph(std::string_view bytes, const std::string& path) 
 
 }  // namespace
 
-StatusOr<client::Program> ReadProgram(const std::string& argument, BufferPool& pool) {
+StatusOr<client::Program> ReadProgram(const std::string& argument) {
   const size_t colon = access(argument.c_str(), F_OK) == 0 ? std::string::npos : argument.rfind(':');
   const std::string path = argument.substr(0, colon);
   const std::string entry_point = colon == std::string::npos ? "" : argument.substr(colon + 1);
-  const StatusOr<Tensor> file = ReadFile(path, pool);
+  const StatusOr<Tensor> file = ReadFile(path, kMostBytes);
   if (!file.ok()) return wire::WithContext(file.status(), path);
 
   const std::string extension = Extension(path);
   if (extension == ".onnx" || extension == ".json" || extension == ".textproto" || extension == ".pb") {
     if (!entry_point.empty())
       return InvalidArgument("{}: a graph has no functions to choose among", argument);
-    if (extension == ".onnx") return client::Program::FromOnnx(std::string(AsText(*file)));
+    if (extension == ".onnx") {
+      StatusOr<std::string> model = WithExternalData(std::string(AsText(*file)), path, kMostBytes);
+      if (!model.ok()) return wire::WithContext(model.status(), path);
+      return client::Program::FromOnnx(*std::move(model));
+    }
     BITLATHE_ASSIGN(v1::Graph graph, ParseGraph(AsText(*file), path));
     return client::Program::FromGraph(std::move(graph));
   }

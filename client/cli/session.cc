@@ -7,11 +7,12 @@
 #include <utility>
 
 #include "client/cli/input_value.h"
+#include "client/cli/local_engine.h"
 #include "client/cli/owner.h"
 #include "client/cli/program_file.h"
 #include "client/cli/resident_value.h"
-#include "compiler/codegen/target.h"
-#include "proto/engine_codec.h"
+#include "client/cli/saving.h"
+#include "compiler/base/footprint.h"
 #include "proto/wire/messages.h"
 
 namespace bitlathe::cli {
@@ -49,28 +50,6 @@ StatusOr<client::ClientOptions> ClientOptionsFor(const CommandLine& line) {
   return options;
 }
 
-StatusOr<Invocation> ToInvocation(const client::Request& request, Engine& engine, CallReport& report) {
-  Invocation invocation{.simplifies = !request.options.no_optimize()};
-  if (auto known = engine.programs().Find(request.program.id(), report); known.ok()) {
-    invocation.program = *std::move(known);
-  } else {
-    BITLATHE_ASSIGN(invocation.program,
-                    RegisterMessage(engine.programs(), request.program.message(), {}, report));
-    request.program.RememberId(invocation.program->id);
-  }
-  invocation.arguments.reserve(request.inputs.size());
-  for (const client::Input& input : request.inputs)
-    invocation.arguments.push_back({input.name, std::get<Tensor>(input.value), input.big_endian});
-  for (const client::Destination& destination : request.destinations)
-    invocation.destinations.push_back(std::get<Tensor>(destination));
-  return invocation;
-}
-
-StatusOr<PreparedCall> Prepare(const client::Request& request, Engine& engine, CallReport& report) {
-  BITLATHE_ASSIGN(Invocation invocation, ToInvocation(request, engine, report));
-  return engine.Prepare(std::move(invocation), report);
-}
-
 }  // namespace
 
 StatusOr<Session> Session::Open(const CommandLine& line) {
@@ -80,21 +59,13 @@ StatusOr<Session> Session::Open(const CommandLine& line) {
     session.client_.emplace(line.server, std::move(options));
     return session;
   }
-  // The engine refuses too, but only once it would compile.
-  if (line.command != Command::kExplain && line.command != Command::kExport) {
-    BITLATHE_ASSIGN(const Target target, Target::ForCpu(line.cpu));
-    if (!target.runs_here) return InvalidArgument("this machine cannot run code for the CPU '{}'", line.cpu);
-  }
-  BITLATHE_ASSIGN(
-      session.engine_,
-      Engine::Create({.native = {.cpu = line.cpu, .threads = line.threads, .cache_dir = line.cache_dir},
-                      .compile_in_background = line.command == Command::kBench}));
+  BITLATHE_ASSIGN(session.local_, LocalEngine::Create(line));
   return session;
 }
 
 StatusOr<client::Request> Session::ReadRequest(const CommandLine& line) {
   client::Request request;
-  BITLATHE_ASSIGN(request.program, ReadProgram(line.program, pool_));
+  BITLATHE_ASSIGN(request.program, ReadProgram(line.program));
   for (const std::string& argument : line.inputs) {
     StatusOr<client::Input> input = ReadInput(argument, line);
     if (!input.ok()) return wire::WithContext(input.status(), argument);
@@ -114,53 +85,34 @@ StatusOr<client::Input> Session::ReadInput(const std::string& argument, const Co
   if (client_ && IsResidentValue(text)) {
     BITLATHE_ASSIGN(input.value, FindResident(text, *client_));
   } else {
-    BITLATHE_ASSIGN(const StoredArray array,
-                    ReadValue(text, {input.name, line.seed, line.command == Command::kExplain}, pool_));
+    const bool may_stream = local_ != nullptr && line.command == Command::kRun && IsBare(line.output);
+    BITLATHE_ASSIGN(StoredArray array, ReadValue(text,
+                                                 {input.name, line.seed, line.command == Command::kExplain,
+                                                  may_stream ? &local_->stream : nullptr},
+                                                 pool_));
+    if (line.command == Command::kBench) {  // It times memory, and not a file's pages.
+      BITLATHE_ASSIGN(const Tensor memory, pool_.Allocate(array.tensor.type()));
+      array.tensor = PackedInto(memory, array.tensor);
+    }
     input.value = array.tensor;
     input.big_endian = array.big_endian;
+    input.element = array.element;
   }
   return input;
 }
 
-StatusOr<std::shared_ptr<const Program>> Session::Parse(const client::Program& program) {
-  CallReport report;
-  BITLATHE_ASSIGN(const auto registered, RegisterMessage(engine_->programs(), program.message(), {}, report));
-  return registered->program;
-}
-
 StatusOr<client::Result> Session::Execute(const client::Request& request) {
-  if (client_) return client_->Execute(request);
-  CallReport report;
-  BITLATHE_ASSIGN(const PreparedCall call, Prepare(request, *engine_, report));
-  BITLATHE_ASSIGN(const Strategy strategy, FromMessage(request.options.engine()));
-  BITLATHE_ASSIGN(const Runnable runnable, engine_->Load(call.program, strategy, report));
-  BITLATHE_ASSIGN(Tensors outputs, engine_->Run(runnable, call.operands, report));
-  client::Result result{.report = ToMessage(report)};
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    result.outputs.push_back({call.output_types()[i].name, std::move(outputs[i])});
-  }
-  return result;
+  return client_ ? client_->Execute(request) : local_->Execute(request);
 }
 
 StatusOr<client::Result> Session::Compile(const client::Request& request) {
-  if (client_) return client_->Compile(request);
-  CallReport report;
-  BITLATHE_ASSIGN(const PreparedCall call, Prepare(request, *engine_, report));
-  BITLATHE_TRY(engine_->Load(call.program, Strategy::kCompile, report).status());
-  client::Result result{.report = ToMessage(report)};
-  for (const auto& [name, type] : call.output_types())
-    result.outputs.push_back({name, Tensor(type, nullptr, nullptr)});
-  return result;
+  return client_ ? client_->Compile(request) : local_->Compile(request);
 }
 
 StatusOr<std::string> Session::Explain(const client::Request& request, v1::Stage stage) {
-  if (client_) return client_->Explain(request, stage);
-  CallReport report;
-  BITLATHE_ASSIGN(Invocation invocation, ToInvocation(request, *engine_, report));
-  BITLATHE_ASSIGN(const Stage shown, FromMessage(stage));
-  return engine_->Explain(std::move(invocation), shown, report);
+  return client_ ? client_->Explain(request, stage) : local_->Explain(request, stage);
 }
 
-StatusOr<v1::Stats> Session::Stats() { return client_ ? client_->Stats() : ToMessage(engine_->stats()); }
+StatusOr<v1::Stats> Session::Stats() { return client_ ? client_->Stats() : local_->Stats(); }
 
 }  // namespace bitlathe::cli

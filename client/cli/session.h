@@ -9,12 +9,9 @@
 #include "client/cpp/client.h"
 #include "compiler/base/buffer_pool.h"
 
-namespace bitlathe {
-class Engine;
-class Program;
-}  // namespace bitlathe
-
 namespace bitlathe::cli {
+
+class LocalEngine;
 
 class Session {
  public:
@@ -22,13 +19,12 @@ class Session {
 
   // Null without a server.
   const client::Client* client() const { return client_ ? &*client_ : nullptr; }
+  // Only without one.
+  LocalEngine& local() const { return *local_; }
   BufferPool& pool() { return pool_; }
 
   // Reads the program and the inputs that the command line names.
   StatusOr<client::Request> ReadRequest(const CommandLine& line);
-
-  // Only without a server.
-  StatusOr<std::shared_ptr<const Program>> Parse(const client::Program& program);
 
   // As the Client's methods of the same names.
   StatusOr<client::Result> Execute(const client::Request& request);
@@ -41,7 +37,7 @@ class Session {
 
   // One of these two is set.
   std::optional<client::Client> client_;
-  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<LocalEngine> local_;
   BufferPool pool_{0};
 };
 

@@ -18,10 +18,20 @@ std::string KindAndSize(DType dtype) {
 std::optional<StoredType> ParseStoredType(std::string_view text) {
   const bool big_endian = text.starts_with('>');
   if (text.find_first_of("<>|=") == 0) text.remove_prefix(1);
+  for (const DType part : {DType::kFloat32, DType::kFloat64}) {
+    const std::string code = fmt::format("c{}", 2 * ByteSize(part));
+    if (text == code || text == fmt::format("complex{}", 2 * BitWidth(part)))
+      return StoredType{part, big_endian, fmt::format("'{}{}'", big_endian ? '>' : '<', code), 2};
+  }
   for (const DType dtype : kAllDTypes) {
     if (text == DTypeName(dtype) || text == KindAndSize(dtype)) return StoredType{dtype, big_endian};
   }
   return std::nullopt;
+}
+
+TensorType StoredType::WithShape(Shape shape) const {
+  if (!element.empty()) shape.push_back(units);
+  return {dtype, std::move(shape)};
 }
 
 std::string TypeString(DType dtype) {

@@ -12,6 +12,11 @@ namespace bitlathe::cli {
 struct StoredType {
   DType dtype;
   bool big_endian = false;
+  // For records and complex numbers, as in Argument. A last axis of `units` then holds each one.
+  std::string element;
+  int64_t units = 0;
+
+  TensorType WithShape(Shape shape) const;
 };
 
 // From a name such as "uint16", or from NumPy's notation, such as ">u2".
@@ -24,6 +29,7 @@ std::string TypeString(DType dtype);
 struct StoredArray {
   Tensor tensor;
   bool big_endian = false;
+  std::string element;
 };
 
 // Reverses the bytes of each element, in place. The tensor has no gaps.

@@ -1,8 +1,10 @@
 #include "client/cpp/client.h"
 
+#include <absl/hash/hash.h>
 #include <absl/strings/match.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "client/cpp/marshal.h"
@@ -27,6 +29,45 @@ StatusOr<wire::Parcel<v1::ExecuteResponse>> CallExecute(const Channel& channel, 
   auto reply = channel.Call<v1::ExecuteResponse>("Execute", parcel, deadline);
   if (reply.ok()) program.RememberId(reply->message.program_id());
   return reply;
+}
+
+StatusOr<wire::Parcel<v1::RegisterProgramRequest>> Registration(Connection& connection, const Request& request) {
+  wire::Parcel<v1::RegisterProgramRequest> parcel;
+  *parcel.message.mutable_program() = request.program.message();
+  *parcel.message.mutable_options() = request.options;
+  BITLATHE_TRY(MarshalTypes(connection, request, parcel.message.mutable_inputs(), &parcel.payloads));
+  return parcel;
+}
+
+// Asks the server which parts of the large inputs it needs, unless it has said that it needs most of them.
+StatusOr<Windows> NeededWindows(Connection& connection, const Request& request, Deadline deadline) {
+  constexpr int64_t kLeastBytesWorthAsking = int64_t{4} << 20;
+  std::map<std::string, int64_t> large;
+  for (const Input& input : request.inputs) {
+    const auto* tensor = std::get_if<Tensor>(&input.value);
+    if (tensor != nullptr && tensor->type().byte_size() > kLeastBytesWorthAsking && tensor->IsRowMajor() &&
+        !FindInRegion(connection.channel, *tensor)) {
+      large[input.name] = tensor->type().element_count();
+    }
+  }
+  const auto key = [&] { return absl::HashOf(request.program.id(), large); };
+  const auto verdict = [&]() -> auto& { return connection.sent_whole[key() % connection.sent_whole.size()]; };
+  if (large.empty() || verdict() == key()) return Windows();
+
+  BITLATHE_ASSIGN(const auto parcel, Registration(connection, request));
+  const auto reply = connection.channel.Call<v1::RegisterProgramResponse>("RegisterProgram", parcel, deadline);
+  // A program whose sizes come from the data is refused here. If it is at fault, running it says so too.
+  if (!absl::IsInvalidArgument(reply.status())) BITLATHE_TRY(reply.status());
+  Windows windows;
+  if (reply.ok()) {
+    request.program.RememberId(reply->message.program_id());
+    for (const auto& [name, window] : reply->message.needed()) {
+      const double count = std::accumulate(window.counts().begin(), window.counts().end(), 1.0, std::multiplies());
+      if (large.contains(name) && 2 * count <= static_cast<double>(large[name])) windows[name] = window;
+    }
+  }
+  if (windows.empty()) verdict() = key();
+  return windows;
 }
 
 // Whether the destinations alone show that the reply will not fit in one message.
@@ -80,9 +121,10 @@ StatusOr<Result> Client::ExecuteOnce(const Request& request, Attempts& attempts,
   // A failure to connect can be retried, so it is better met before anything is at stake.
   if (is_in_place && !channel.is_connected())
     BITLATHE_TRY(channel.Exchange("Ping", {}, attempts.deadline()).status());
+  BITLATHE_ASSIGN(const Windows windows, NeededWindows(*connection_, request, attempts.deadline()));
   if (is_in_place) attempts.ForbidRunningTwice();
   {
-    BITLATHE_ASSIGN(Outgoing outgoing, Marshal(*connection_, request, use_regions));
+    BITLATHE_ASSIGN(Outgoing outgoing, Marshal(*connection_, request, use_regions, windows));
     *used_regions = outgoing.uses_regions;
     if (outgoing.chunked.empty() && !ExpectsChunks(request, outgoing)) {
       const auto reply = CallExecute(channel, request.program, outgoing.parcel, attempts.deadline());
@@ -94,7 +136,7 @@ StatusOr<Result> Client::ExecuteOnce(const Request& request, Attempts& attempts,
     }
   }
   Stream stream(connection_, use_regions, attempts.deadline());
-  BITLATHE_TRY(stream.Send(request));
+  BITLATHE_TRY(stream.Send(request, windows));
   return stream.Receive();
 }
 
@@ -105,18 +147,15 @@ StatusOr<Result> Client::Prepare(const Request& request) const { return Register
 StatusOr<Result> Client::Compile(const Request& request) const { return Register(request, true); }
 
 StatusOr<Result> Client::Register(const Request& request, bool compile) const {
-  wire::Parcel<v1::RegisterProgramRequest> parcel;
-  *parcel.message.mutable_program() = request.program.message();
-  *parcel.message.mutable_options() = request.options;
+  BITLATHE_ASSIGN(auto parcel, Registration(*connection_, request));
   parcel.message.set_compile(compile);
-  BITLATHE_TRY(MarshalTypes(*connection_, request, parcel.message.mutable_inputs(), &parcel.payloads));
   BITLATHE_ASSIGN(const auto reply, CallWithRetries<v1::RegisterProgramResponse>(connection_->channel,
                                                                                  "RegisterProgram", parcel));
   request.program.RememberId(reply.message.program_id());
   Result result{.report = reply.message.report()};
   for (const v1::Output& output : reply.message.outputs()) {
     BITLATHE_ASSIGN(TensorType type, wire::TypeOf(output.tensor()));
-    result.outputs.push_back({output.name(), Tensor(std::move(type), nullptr, nullptr)});
+    result.outputs.push_back({output.name(), Tensor(std::move(type), nullptr, nullptr), {}, output.element()});
   }
   return result;
 }

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "client/cpp/options.h"
 #include "client/cpp/request.h"
+
+namespace bitlathe::v1 {
+class Window;
+}
 
 namespace bitlathe::client {
 
@@ -34,6 +39,8 @@ class Stream {
   Stream(std::shared_ptr<Connection> connection, bool use_regions,
          std::chrono::system_clock::time_point deadline);
 
+  Status Send(const Request& request, const std::map<std::string, v1::Window>& windows);
+
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -46,6 +53,7 @@ class Client {
   explicit Client(const std::string& address, ClientOptions options = {});
 
   // A call that is cut off is repeated, unless it writes to a resident tensor or over its own inputs.
+  // Of a large row-major input, only the part that the program needs is sent.
   StatusOr<Result> Execute(const Request& request) const;
   Stream OpenStream() const;
 

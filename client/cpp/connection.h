@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <string>
 #include <utility>
@@ -20,6 +21,8 @@ struct Connection {
   const ClientOptions options;
   // The inputs that one message carries. Any server with default limits takes this much.
   std::atomic<int64_t> most_inline_input_bytes = int64_t{4} << 20;
+  // Hashes of a program and its large inputs' sizes, where it has been found to need most of each.
+  std::array<std::atomic<size_t>, 64> sent_whole{};
   Channel channel;
   BufferPool pool{kMaxIdleBufferBytes};
 };

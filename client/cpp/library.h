@@ -34,6 +34,7 @@ inline Expr top_k(const Value& x, const Value& k, const top_k_options& options =
 namespace bitlathe::expr::ndarray {
 struct copy_options { Value order{}; };
 inline Expr copy(const Value& a, const copy_options& options = {}, Location caller = Location::current()) { return Call(".copy", {a}, {{"order", options.order}}, caller); }
+inline Expr conjugate(const Value& a, Location caller = Location::current()) { return Call(".conjugate", {a}, {}, caller); }
 struct view_options { Value dtype{}; };
 inline Expr view(const Value& a, const view_options& options = {}, Location caller = Location::current()) { return Call(".view", {a}, {{"dtype", options.dtype}}, caller); }
 inline Expr tobytes(const Value& a, Location caller = Location::current()) { return Call(".tobytes", {a}, {}, caller); }
@@ -46,6 +47,12 @@ inline Expr flatten(const Value& a, const flatten_options& options = {}, Locatio
 struct transpose_options { Value axes{}; };
 inline Expr transpose(const Value& a, const transpose_options& options = {}, Location caller = Location::current()) { return Call(".transpose", {a}, {{"axes", options.axes}}, caller); }
 inline Expr fill(const Value& a, const Value& value, Location caller = Location::current()) { return Call(".fill", {a, value}, {}, caller); }
+struct compress_options { Value axis{}, out{}; };
+inline Expr compress(const Value& a, const Value& condition, const compress_options& options = {}, Location caller = Location::current()) { return Call(".compress", {a, condition}, {{"axis", options.axis}, {"out", options.out}}, caller); }
+struct sort_options { Value axis{}, kind{}, order{}, stable{}; };
+inline Expr sort(const Value& a, const sort_options& options = {}, Location caller = Location::current()) { return Call(".sort", {a}, {{"axis", options.axis}, {"kind", options.kind}, {"order", options.order}, {"stable", options.stable}}, caller); }
+struct partition_options { Value axis{}, kind{}, order{}; };
+inline Expr partition(const Value& a, const Value& kth, const partition_options& options = {}, Location caller = Location::current()) { return Call(".partition", {a, kth}, {{"axis", options.axis}, {"kind", options.kind}, {"order", options.order}}, caller); }
 }  // namespace bitlathe::expr::ndarray
 
 namespace bitlathe::expr::np {
@@ -79,7 +86,8 @@ struct ones_like_options { Value dtype{}, order{}, subok{}, shape{}; };
 inline Expr ones_like(const Value& a, const ones_like_options& options = {}, Location caller = Location::current()) { return Call("np.ones_like", {a}, {{"dtype", options.dtype}, {"order", options.order}, {"subok", options.subok}, {"shape", options.shape}}, caller); }
 struct full_like_options { Value dtype{}, order{}, subok{}, shape{}; };
 inline Expr full_like(const Value& a, const Value& fill_value, const full_like_options& options = {}, Location caller = Location::current()) { return Call("np.full_like", {a, fill_value}, {{"dtype", options.dtype}, {"order", options.order}, {"subok", options.subok}, {"shape", options.shape}}, caller); }
-inline Expr dtype(const Value& dtype, Location caller = Location::current()) { return Call("np.dtype", {dtype}, {}, caller); }
+struct dtype_options { Value align{}; };
+inline Expr dtype(const Value& dtype, const dtype_options& options = {}, Location caller = Location::current()) { return Call("np.dtype", {dtype}, {{"align", options.align}}, caller); }
 inline Expr result_type(const Value& arrays_and_dtypes, Location caller = Location::current()) { return Call("np.result_type", {arrays_and_dtypes}, {}, caller); }
 inline Expr promote_types(const Value& type1, const Value& type2, Location caller = Location::current()) { return Call("np.promote_types", {type1, type2}, {}, caller); }
 struct can_cast_options { Value casting{}; };
@@ -88,6 +96,8 @@ inline Expr iinfo(const Value& int_type, Location caller = Location::current()) 
 inline Expr finfo(const Value& dtype, Location caller = Location::current()) { return Call("np.finfo", {dtype}, {}, caller); }
 struct asfortranarray_options { Value dtype{}; };
 inline Expr asfortranarray(const Value& a, const asfortranarray_options& options = {}, Location caller = Location::current()) { return Call("np.asfortranarray", {a}, {{"dtype", options.dtype}}, caller); }
+struct linspace_options { Value num{}, endpoint{}, retstep{}, dtype{}; };
+inline Expr linspace(const Value& start, const Value& stop, const linspace_options& options = {}, Location caller = Location::current()) { return Call("np.linspace", {start, stop}, {{"num", options.num}, {"endpoint", options.endpoint}, {"retstep", options.retstep}, {"dtype", options.dtype}}, caller); }
 inline Expr isscalar(const Value& element, Location caller = Location::current()) { return Call("np.isscalar", {element}, {}, caller); }
 inline Expr isrealobj(const Value& x, Location caller = Location::current()) { return Call("np.isrealobj", {x}, {}, caller); }
 inline Expr iscomplexobj(const Value& x, Location caller = Location::current()) { return Call("np.iscomplexobj", {x}, {}, caller); }
@@ -202,6 +212,11 @@ inline Expr bitwise_count(const Value& x, const bitwise_count_options& options =
 struct divmod_options { Value out1{}, out2{}, out{}, dtype{}, casting{}, where{}, order{}; };
 inline Expr divmod(const Value& x1, const Value& x2, const divmod_options& options = {}, Location caller = Location::current()) { return Call("np.divmod", {x1, x2}, {{"out1", options.out1}, {"out2", options.out2}, {"out", options.out}, {"dtype", options.dtype}, {"casting", options.casting}, {"where", options.where}, {"order", options.order}}, caller); }
 inline Expr real(const Value& val, Location caller = Location::current()) { return Call("np.real", {val}, {}, caller); }
+inline Expr imag(const Value& val, Location caller = Location::current()) { return Call("np.imag", {val}, {}, caller); }
+struct conjugate_options { Value out{}; };
+inline Expr conjugate(const Value& x, const conjugate_options& options = {}, Location caller = Location::current()) { return Call("np.conjugate", {x}, {{"out", options.out}}, caller); }
+struct conj_options { Value out{}; };
+inline Expr conj(const Value& x, const conj_options& options = {}, Location caller = Location::current()) { return Call("np.conj", {x}, {{"out", options.out}}, caller); }
 struct select_options { Value default_{}; };
 inline Expr select(const Value& condlist, const Value& choicelist, const select_options& options = {}, Location caller = Location::current()) { return Call("np.select", {condlist, choicelist}, {{"default", options.default_}}, caller); }
 struct choose_options { Value out{}, mode{}; };
@@ -289,86 +304,216 @@ struct take_along_axis_options { Value axis{}; };
 inline Expr take_along_axis(const Value& arr, const Value& indices, const take_along_axis_options& options = {}, Location caller = Location::current()) { return Call("np.take_along_axis", {arr, indices}, {{"axis", options.axis}}, caller); }
 struct copyto_options { Value casting{}, where{}; };
 inline Expr copyto(const Value& dst, const Value& src, const copyto_options& options = {}, Location caller = Location::current()) { return Call("np.copyto", {dst, src}, {{"casting", options.casting}, {"where", options.where}}, caller); }
-struct sum_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr sum(const Value& a, const sum_options& options = {}, Location caller = Location::current()) { return Call("np.sum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct prod_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr prod(const Value& a, const prod_options& options = {}, Location caller = Location::current()) { return Call("np.prod", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct min_options { Value axis{}, out{}, keepdims{}, initial{}; };
-inline Expr min(const Value& a, const min_options& options = {}, Location caller = Location::current()) { return Call("np.min", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct amin_options { Value axis{}, out{}, keepdims{}, initial{}; };
-inline Expr amin(const Value& a, const amin_options& options = {}, Location caller = Location::current()) { return Call("np.amin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct max_options { Value axis{}, out{}, keepdims{}, initial{}; };
-inline Expr max(const Value& a, const max_options& options = {}, Location caller = Location::current()) { return Call("np.max", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct amax_options { Value axis{}, out{}, keepdims{}, initial{}; };
-inline Expr amax(const Value& a, const amax_options& options = {}, Location caller = Location::current()) { return Call("np.amax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct any_options { Value axis{}, out{}, keepdims{}; };
-inline Expr any(const Value& a, const any_options& options = {}, Location caller = Location::current()) { return Call("np.any", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
-struct all_options { Value axis{}, out{}, keepdims{}; };
-inline Expr all(const Value& a, const all_options& options = {}, Location caller = Location::current()) { return Call("np.all", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct sum_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr sum(const Value& a, const sum_options& options = {}, Location caller = Location::current()) { return Call("np.sum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct prod_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr prod(const Value& a, const prod_options& options = {}, Location caller = Location::current()) { return Call("np.prod", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct min_options { Value axis{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr min(const Value& a, const min_options& options = {}, Location caller = Location::current()) { return Call("np.min", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct amin_options { Value axis{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr amin(const Value& a, const amin_options& options = {}, Location caller = Location::current()) { return Call("np.amin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct max_options { Value axis{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr max(const Value& a, const max_options& options = {}, Location caller = Location::current()) { return Call("np.max", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct amax_options { Value axis{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr amax(const Value& a, const amax_options& options = {}, Location caller = Location::current()) { return Call("np.amax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct any_options { Value axis{}, out{}, keepdims{}, where{}; };
+inline Expr any(const Value& a, const any_options& options = {}, Location caller = Location::current()) { return Call("np.any", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"where", options.where}}, caller); }
+struct all_options { Value axis{}, out{}, keepdims{}, where{}; };
+inline Expr all(const Value& a, const all_options& options = {}, Location caller = Location::current()) { return Call("np.all", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}, {"where", options.where}}, caller); }
 struct count_nonzero_options { Value axis{}, keepdims{}; };
 inline Expr count_nonzero(const Value& a, const count_nonzero_options& options = {}, Location caller = Location::current()) { return Call("np.count_nonzero", {a}, {{"axis", options.axis}, {"keepdims", options.keepdims}}, caller); }
 struct argmin_options { Value axis{}, out{}, keepdims{}; };
 inline Expr argmin(const Value& a, const argmin_options& options = {}, Location caller = Location::current()) { return Call("np.argmin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
 struct argmax_options { Value axis{}, out{}, keepdims{}; };
 inline Expr argmax(const Value& a, const argmax_options& options = {}, Location caller = Location::current()) { return Call("np.argmax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
-struct bitwise_and_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr bitwise_and_reduce(const Value& a, const bitwise_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct bitwise_or_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr bitwise_or_reduce(const Value& a, const bitwise_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct bitwise_xor_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr bitwise_xor_reduce(const Value& a, const bitwise_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct add_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr add_reduce(const Value& a, const add_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.add.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct multiply_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr multiply_reduce(const Value& a, const multiply_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.multiply.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct minimum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr minimum_reduce(const Value& a, const minimum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.minimum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct maximum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr maximum_reduce(const Value& a, const maximum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.maximum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct logical_and_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr logical_and_reduce(const Value& a, const logical_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct logical_or_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr logical_or_reduce(const Value& a, const logical_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
-struct logical_xor_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}; };
-inline Expr logical_xor_reduce(const Value& a, const logical_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}}, caller); }
+struct bitwise_and_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr bitwise_and_reduce(const Value& a, const bitwise_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct bitwise_or_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr bitwise_or_reduce(const Value& a, const bitwise_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct bitwise_xor_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr bitwise_xor_reduce(const Value& a, const bitwise_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct add_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr add_reduce(const Value& a, const add_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.add.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct multiply_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr multiply_reduce(const Value& a, const multiply_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.multiply.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct minimum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr minimum_reduce(const Value& a, const minimum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.minimum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct maximum_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr maximum_reduce(const Value& a, const maximum_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.maximum.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct logical_and_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr logical_and_reduce(const Value& a, const logical_and_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct logical_or_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr logical_or_reduce(const Value& a, const logical_or_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
+struct logical_xor_reduce_options { Value axis{}, dtype{}, out{}, keepdims{}, initial{}, where{}; };
+inline Expr logical_xor_reduce(const Value& a, const logical_xor_reduce_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor.reduce", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"initial", options.initial}, {"where", options.where}}, caller); }
 struct cumsum_options { Value axis{}, dtype{}, out{}; };
 inline Expr cumsum(const Value& a, const cumsum_options& options = {}, Location caller = Location::current()) { return Call("np.cumsum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
 struct ptp_options { Value axis{}, out{}, keepdims{}; };
 inline Expr ptp(const Value& a, const ptp_options& options = {}, Location caller = Location::current()) { return Call("np.ptp", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
-struct add_accumulate_options { Value axis{}, dtype{}, out{}; };
-inline Expr add_accumulate(const Value& array, const add_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.add.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
 struct diff_options { Value n{}, axis{}, prepend{}, append{}; };
 inline Expr diff(const Value& a, const diff_options& options = {}, Location caller = Location::current()) { return Call("np.diff", {a}, {{"n", options.n}, {"axis", options.axis}, {"prepend", options.prepend}, {"append", options.append}}, caller); }
-struct mean_options { Value axis{}, dtype{}, out{}, keepdims{}; };
-inline Expr mean(const Value& a, const mean_options& options = {}, Location caller = Location::current()) { return Call("np.mean", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct mean_options { Value axis{}, dtype{}, out{}, keepdims{}, where{}; };
+inline Expr mean(const Value& a, const mean_options& options = {}, Location caller = Location::current()) { return Call("np.mean", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}, {"where", options.where}}, caller); }
 struct var_options { Value axis{}, dtype{}, out{}, ddof{}, keepdims{}; };
 inline Expr var(const Value& a, const var_options& options = {}, Location caller = Location::current()) { return Call("np.var", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"ddof", options.ddof}, {"keepdims", options.keepdims}}, caller); }
 struct std_options { Value axis{}, dtype{}, out{}, ddof{}, keepdims{}; };
 inline Expr std(const Value& a, const std_options& options = {}, Location caller = Location::current()) { return Call("np.std", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"ddof", options.ddof}, {"keepdims", options.keepdims}}, caller); }
 struct nansum_options { Value axis{}, dtype{}, out{}, keepdims{}; };
 inline Expr nansum(const Value& a, const nansum_options& options = {}, Location caller = Location::current()) { return Call("np.nansum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nanprod_options { Value axis{}, dtype{}, out{}, keepdims{}; };
+inline Expr nanprod(const Value& a, const nanprod_options& options = {}, Location caller = Location::current()) { return Call("np.nanprod", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nancumsum_options { Value axis{}, dtype{}, out{}; };
+inline Expr nancumsum(const Value& a, const nancumsum_options& options = {}, Location caller = Location::current()) { return Call("np.nancumsum", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct nancumprod_options { Value axis{}, dtype{}, out{}; };
+inline Expr nancumprod(const Value& a, const nancumprod_options& options = {}, Location caller = Location::current()) { return Call("np.nancumprod", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
 struct nanmean_options { Value axis{}, dtype{}, out{}, keepdims{}; };
 inline Expr nanmean(const Value& a, const nanmean_options& options = {}, Location caller = Location::current()) { return Call("np.nanmean", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nanvar_options { Value axis{}, dtype{}, out{}, ddof{}, keepdims{}; };
+inline Expr nanvar(const Value& a, const nanvar_options& options = {}, Location caller = Location::current()) { return Call("np.nanvar", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"ddof", options.ddof}, {"keepdims", options.keepdims}}, caller); }
+struct nanstd_options { Value axis{}, dtype{}, out{}, ddof{}, keepdims{}; };
+inline Expr nanstd(const Value& a, const nanstd_options& options = {}, Location caller = Location::current()) { return Call("np.nanstd", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}, {"ddof", options.ddof}, {"keepdims", options.keepdims}}, caller); }
 struct nanmin_options { Value axis{}, out{}, keepdims{}; };
 inline Expr nanmin(const Value& a, const nanmin_options& options = {}, Location caller = Location::current()) { return Call("np.nanmin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
 struct nanmax_options { Value axis{}, out{}, keepdims{}; };
 inline Expr nanmax(const Value& a, const nanmax_options& options = {}, Location caller = Location::current()) { return Call("np.nanmax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nanargmin_options { Value axis{}, out{}, keepdims{}; };
+inline Expr nanargmin(const Value& a, const nanargmin_options& options = {}, Location caller = Location::current()) { return Call("np.nanargmin", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
+struct nanargmax_options { Value axis{}, out{}, keepdims{}; };
+inline Expr nanargmax(const Value& a, const nanargmax_options& options = {}, Location caller = Location::current()) { return Call("np.nanargmax", {a}, {{"axis", options.axis}, {"out", options.out}, {"keepdims", options.keepdims}}, caller); }
 struct array_equal_options { Value equal_nan{}; };
 inline Expr array_equal(const Value& a1, const Value& a2, const array_equal_options& options = {}, Location caller = Location::current()) { return Call("np.array_equal", {a1, a2}, {{"equal_nan", options.equal_nan}}, caller); }
+inline Expr flatnonzero(const Value& a, Location caller = Location::current()) { return Call("np.flatnonzero", {a}, {}, caller); }
+inline Expr nonzero(const Value& a, Location caller = Location::current()) { return Call("np.nonzero", {a}, {}, caller); }
+inline Expr argwhere(const Value& a, Location caller = Location::current()) { return Call("np.argwhere", {a}, {}, caller); }
+struct compress_options { Value axis{}, out{}; };
+inline Expr compress(const Value& condition, const Value& a, const compress_options& options = {}, Location caller = Location::current()) { return Call("np.compress", {condition, a}, {{"axis", options.axis}, {"out", options.out}}, caller); }
+inline Expr extract(const Value& condition, const Value& arr, Location caller = Location::current()) { return Call("np.extract", {condition, arr}, {}, caller); }
+struct unique_options { Value return_index{}, return_inverse{}, return_counts{}; };
+inline Expr unique(const Value& ar, const unique_options& options = {}, Location caller = Location::current()) { return Call("np.unique", {ar}, {{"return_index", options.return_index}, {"return_inverse", options.return_inverse}, {"return_counts", options.return_counts}}, caller); }
+struct sort_options { Value axis{}, kind{}, order{}, stable{}; };
+inline Expr sort(const Value& a, const sort_options& options = {}, Location caller = Location::current()) { return Call("np.sort", {a}, {{"axis", options.axis}, {"kind", options.kind}, {"order", options.order}, {"stable", options.stable}}, caller); }
+struct argsort_options { Value axis{}, kind{}, order{}, stable{}; };
+inline Expr argsort(const Value& a, const argsort_options& options = {}, Location caller = Location::current()) { return Call("np.argsort", {a}, {{"axis", options.axis}, {"kind", options.kind}, {"order", options.order}, {"stable", options.stable}}, caller); }
+struct partition_options { Value axis{}, kind{}, order{}; };
+inline Expr partition(const Value& a, const Value& kth, const partition_options& options = {}, Location caller = Location::current()) { return Call("np.partition", {a, kth}, {{"axis", options.axis}, {"kind", options.kind}, {"order", options.order}}, caller); }
+struct argpartition_options { Value axis{}, kind{}, order{}; };
+inline Expr argpartition(const Value& a, const Value& kth, const argpartition_options& options = {}, Location caller = Location::current()) { return Call("np.argpartition", {a, kth}, {{"axis", options.axis}, {"kind", options.kind}, {"order", options.order}}, caller); }
+struct median_options { Value axis{}, out{}, overwrite_input{}, keepdims{}; };
+inline Expr median(const Value& a, const median_options& options = {}, Location caller = Location::current()) { return Call("np.median", {a}, {{"axis", options.axis}, {"out", options.out}, {"overwrite_input", options.overwrite_input}, {"keepdims", options.keepdims}}, caller); }
+struct searchsorted_options { Value side{}, sorter{}; };
+inline Expr searchsorted(const Value& a, const Value& v, const searchsorted_options& options = {}, Location caller = Location::current()) { return Call("np.searchsorted", {a, v}, {{"side", options.side}, {"sorter", options.sorter}}, caller); }
+struct digitize_options { Value right{}; };
+inline Expr digitize(const Value& x, const Value& bins, const digitize_options& options = {}, Location caller = Location::current()) { return Call("np.digitize", {x, bins}, {{"right", options.right}}, caller); }
+struct isin_options { Value assume_unique{}, invert{}; };
+inline Expr isin(const Value& element, const Value& test_elements, const isin_options& options = {}, Location caller = Location::current()) { return Call("np.isin", {element, test_elements}, {{"assume_unique", options.assume_unique}, {"invert", options.invert}}, caller); }
 struct tensordot_options { Value axes{}; };
 inline Expr tensordot(const Value& a, const Value& b, const tensordot_options& options = {}, Location caller = Location::current()) { return Call("np.tensordot", {a, b}, {{"axes", options.axes}}, caller); }
 inline Expr dot(const Value& a, const Value& b, Location caller = Location::current()) { return Call("np.dot", {a, b}, {}, caller); }
 struct matmul_options { Value out{}; };
 inline Expr matmul(const Value& x1, const Value& x2, const matmul_options& options = {}, Location caller = Location::current()) { return Call("np.matmul", {x1, x2}, {{"out", options.out}}, caller); }
+inline Expr inner(const Value& a, const Value& b, Location caller = Location::current()) { return Call("np.inner", {a, b}, {}, caller); }
+inline Expr vdot(const Value& a, const Value& b, Location caller = Location::current()) { return Call("np.vdot", {a, b}, {}, caller); }
+struct vecdot_options { Value axis{}; };
+inline Expr vecdot(const Value& x1, const Value& x2, const vecdot_options& options = {}, Location caller = Location::current()) { return Call("np.vecdot", {x1, x2}, {{"axis", options.axis}}, caller); }
+struct einsum_options { Value dtype{}, optimize{}; };
+inline Expr einsum(const Value& subscripts, const Value& operands, const einsum_options& options = {}, Location caller = Location::current()) { return Call("np.einsum", {subscripts, operands}, {{"dtype", options.dtype}, {"optimize", options.optimize}}, caller); }
 struct convolve_options { Value mode{}; };
 inline Expr convolve(const Value& a, const Value& v, const convolve_options& options = {}, Location caller = Location::current()) { return Call("np.convolve", {a, v}, {{"mode", options.mode}}, caller); }
+struct correlate_options { Value mode{}; };
+inline Expr correlate(const Value& a, const Value& v, const correlate_options& options = {}, Location caller = Location::current()) { return Call("np.correlate", {a, v}, {{"mode", options.mode}}, caller); }
 struct outer_options { Value out{}; };
 inline Expr outer(const Value& a, const Value& b, const outer_options& options = {}, Location caller = Location::current()) { return Call("np.outer", {a, b}, {{"out", options.out}}, caller); }
+inline Expr put_along_axis(const Value& arr, const Value& indices, const Value& values, const Value& axis, Location caller = Location::current()) { return Call("np.put_along_axis", {arr, indices, values, axis}, {}, caller); }
+struct put_options { Value mode{}; };
+inline Expr put(const Value& a, const Value& ind, const Value& v, const put_options& options = {}, Location caller = Location::current()) { return Call("np.put", {a, ind, v}, {{"mode", options.mode}}, caller); }
+inline Expr putmask(const Value& a, const Value& mask, const Value& values, Location caller = Location::current()) { return Call("np.putmask", {a, mask, values}, {}, caller); }
+inline Expr place(const Value& arr, const Value& mask, const Value& vals, Location caller = Location::current()) { return Call("np.place", {arr, mask, vals}, {}, caller); }
+struct bincount_options { Value weights{}, minlength{}; };
+inline Expr bincount(const Value& x, const bincount_options& options = {}, Location caller = Location::current()) { return Call("np.bincount", {x}, {{"weights", options.weights}, {"minlength", options.minlength}}, caller); }
+struct histogram_options { Value bins{}, range{}, density{}, weights{}; };
+inline Expr histogram(const Value& a, const histogram_options& options = {}, Location caller = Location::current()) { return Call("np.histogram", {a}, {{"bins", options.bins}, {"range", options.range}, {"density", options.density}, {"weights", options.weights}}, caller); }
+struct add_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr add_accumulate(const Value& array, const add_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.add.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct subtract_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr subtract_accumulate(const Value& array, const subtract_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.subtract.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct multiply_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr multiply_accumulate(const Value& array, const multiply_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.multiply.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct minimum_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr minimum_accumulate(const Value& array, const minimum_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.minimum.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct maximum_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr maximum_accumulate(const Value& array, const maximum_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.maximum.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct bitwise_and_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr bitwise_and_accumulate(const Value& array, const bitwise_and_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct bitwise_or_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr bitwise_or_accumulate(const Value& array, const bitwise_or_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct bitwise_xor_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr bitwise_xor_accumulate(const Value& array, const bitwise_xor_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct logical_and_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr logical_and_accumulate(const Value& array, const logical_and_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct logical_or_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr logical_or_accumulate(const Value& array, const logical_or_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct logical_xor_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr logical_xor_accumulate(const Value& array, const logical_xor_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct not_equal_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr not_equal_accumulate(const Value& array, const not_equal_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.not_equal.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct divide_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr divide_accumulate(const Value& array, const divide_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.divide.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct floor_divide_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr floor_divide_accumulate(const Value& array, const floor_divide_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.floor_divide.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct remainder_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr remainder_accumulate(const Value& array, const remainder_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.remainder.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct fmod_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr fmod_accumulate(const Value& array, const fmod_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.fmod.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct left_shift_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr left_shift_accumulate(const Value& array, const left_shift_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.left_shift.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct right_shift_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr right_shift_accumulate(const Value& array, const right_shift_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.right_shift.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct copysign_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr copysign_accumulate(const Value& array, const copysign_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.copysign.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct equal_accumulate_options { Value axis{}, dtype{}, out{}; };
+inline Expr equal_accumulate(const Value& array, const equal_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.equal.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct cumprod_options { Value axis{}, dtype{}, out{}; };
+inline Expr cumprod(const Value& a, const cumprod_options& options = {}, Location caller = Location::current()) { return Call("np.cumprod", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct add_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr add_reduceat(const Value& array, const Value& indices, const add_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.add.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct subtract_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr subtract_reduceat(const Value& array, const Value& indices, const subtract_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.subtract.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct multiply_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr multiply_reduceat(const Value& array, const Value& indices, const multiply_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.multiply.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct minimum_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr minimum_reduceat(const Value& array, const Value& indices, const minimum_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.minimum.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct maximum_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr maximum_reduceat(const Value& array, const Value& indices, const maximum_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.maximum.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct bitwise_and_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr bitwise_and_reduceat(const Value& array, const Value& indices, const bitwise_and_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_and.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct bitwise_or_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr bitwise_or_reduceat(const Value& array, const Value& indices, const bitwise_or_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_or.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct bitwise_xor_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr bitwise_xor_reduceat(const Value& array, const Value& indices, const bitwise_xor_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.bitwise_xor.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct logical_and_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr logical_and_reduceat(const Value& array, const Value& indices, const logical_and_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.logical_and.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct logical_or_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr logical_or_reduceat(const Value& array, const Value& indices, const logical_or_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.logical_or.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+struct logical_xor_reduceat_options { Value axis{}, dtype{}, out{}; };
+inline Expr logical_xor_reduceat(const Value& array, const Value& indices, const logical_xor_reduceat_options& options = {}, Location caller = Location::current()) { return Call("np.logical_xor.reduceat", {array, indices}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
+inline Expr add_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.add.at", {a, indices, b}, {}, caller); }
+inline Expr subtract_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.subtract.at", {a, indices, b}, {}, caller); }
+inline Expr multiply_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.multiply.at", {a, indices, b}, {}, caller); }
+inline Expr minimum_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.minimum.at", {a, indices, b}, {}, caller); }
+inline Expr maximum_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.maximum.at", {a, indices, b}, {}, caller); }
+inline Expr bitwise_and_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.bitwise_and.at", {a, indices, b}, {}, caller); }
+inline Expr bitwise_or_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.bitwise_or.at", {a, indices, b}, {}, caller); }
+inline Expr bitwise_xor_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.bitwise_xor.at", {a, indices, b}, {}, caller); }
+inline Expr logical_and_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.logical_and.at", {a, indices, b}, {}, caller); }
+inline Expr logical_or_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.logical_or.at", {a, indices, b}, {}, caller); }
+inline Expr logical_xor_at(const Value& a, const Value& indices, const Value& b, Location caller = Location::current()) { return Call("np.logical_xor.at", {a, indices, b}, {}, caller); }
 }  // namespace bitlathe::expr::np
 
 namespace bitlathe::expr::np::lib::stride_tricks {
 struct sliding_window_view_options { Value axis{}, subok{}, writeable{}; };
 inline Expr sliding_window_view(const Value& x, const Value& window_shape, const sliding_window_view_options& options = {}, Location caller = Location::current()) { return Call("np.lib.stride_tricks.sliding_window_view", {x, window_shape}, {{"axis", options.axis}, {"subok", options.subok}, {"writeable", options.writeable}}, caller); }
+struct as_strided_options { Value shape{}, strides{}, subok{}, writeable{}; };
+inline Expr as_strided(const Value& x, const as_strided_options& options = {}, Location caller = Location::current()) { return Call("np.lib.stride_tricks.as_strided", {x}, {{"shape", options.shape}, {"strides", options.strides}, {"subok", options.subok}, {"writeable", options.writeable}}, caller); }
 }  // namespace bitlathe::expr::np::lib::stride_tricks
 
 namespace bitlathe::expr::operator_ {

@@ -58,12 +58,28 @@ void PutInline(const Tensor& tensor, v1::Input* message, wire::Payloads* payload
   message->mutable_tensor()->set_data(payloads->Add(wire::Lend(carried)));
 }
 
-Status MarshalInputs(Connection& connection, const Request& request, bool use_regions, Outgoing& outgoing) {
+StatusOr<Tensor> PartOf(const Tensor& whole, const v1::Window& window) {
+  const int rank = whole.type().rank();
+  if (window.starts_size() != rank || window.steps_size() != rank || window.counts_size() != rank)
+    return absl::DataLossError("the server asks for a window of another rank");
+  View view;
+  for (int axis = 0; axis < rank; ++axis) {
+    view.starts.push_back(window.starts(axis));
+    view.axes.push_back({axis, window.steps(axis), window.counts(axis)});
+  }
+  if (!view.Fits(whole.shape())) return absl::DataLossError("the server asks for a window outside an input");
+  const Layout layout = Layout{whole.shape(), whole.strides()}.Viewed(view);
+  return Tensor({whole.dtype(), layout.shape}, layout.strides, whole.data() + layout.offset, whole.owner());
+}
+
+Status MarshalInputs(Connection& connection, const Request& request, const Windows& windows, bool use_regions,
+                     Outgoing& outgoing) {
   int64_t room = std::min(connection.options.max_inline_bytes, connection.most_inline_input_bytes.load());
   for (const Input& input : request.inputs) {
     v1::Input* message = outgoing.parcel.message.add_inputs();
     message->set_name(input.name);
     message->set_big_endian(input.big_endian);
+    message->set_element(input.element);
     if (const auto* resident = std::get_if<Resident>(&input.value)) {
       ReferToResident(*resident, message);
       continue;
@@ -76,7 +92,11 @@ Status MarshalInputs(Connection& connection, const Request& request, bool use_re
       outgoing.uses_regions = true;
       continue;
     }
-    BITLATHE_ASSIGN(const Tensor tensor, WithoutGaps(connection, given));
+    const auto window = windows.find(input.name);
+    const bool is_cut = window != windows.end() && given.IsRowMajor();
+    if (is_cut) *message->mutable_window() = window->second;
+    BITLATHE_ASSIGN(const Tensor part, is_cut ? PartOf(given, window->second) : given);
+    BITLATHE_ASSIGN(const Tensor tensor, WithoutGaps(connection, part));
     const int64_t size = BytesOf(tensor).type().byte_size();
     if (size <= room) {
       room -= size;
@@ -139,12 +159,12 @@ wire::ChunkObserver ObserveProgress(const Connection& connection, bool sending, 
   };
 }
 
-StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions) {
+StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions, const Windows& windows) {
   Outgoing outgoing;
   v1::ExecuteRequest& message = outgoing.parcel.message;
   *message.mutable_options() = request.options;
   message.set_max_inline_bytes(connection.options.max_inline_bytes);
-  BITLATHE_TRY(MarshalInputs(connection, request, use_regions, outgoing));
+  BITLATHE_TRY(MarshalInputs(connection, request, windows, use_regions, outgoing));
   for (const Destination& destination : request.destinations) {
     v1::Destination* target = message.add_destinations();
     if (const auto* keep = std::get_if<Keep>(&destination)) {
@@ -165,6 +185,7 @@ Status MarshalTypes(Connection& connection, const Request& request, InputMessage
     v1::Input* message = inputs->Add();
     message->set_name(input.name);
     message->set_big_endian(input.big_endian);
+    message->set_element(input.element);
     if (const auto* resident = std::get_if<Resident>(&input.value)) {
       ReferToResident(*resident, message);
       continue;
@@ -192,7 +213,7 @@ StatusOr<Result> Unmarshal(Connection& connection, const std::vector<Destination
   for (int i = 0; i < response.outputs_size(); ++i) {
     const v1::Output& message = response.outputs(i);
     BITLATHE_ASSIGN(const TensorType type, wire::TypeOf(message.tensor()));
-    Output& output = result.outputs.emplace_back(Output{message.name(), Tensor(type, nullptr, nullptr)});
+    Output& output = result.outputs.emplace_back(Output{message.name(), Tensor(type, nullptr, nullptr), {}, message.element()});
     const Destination* destination = i < std::ssize(destinations) ? &destinations[i] : nullptr;
     const auto* tensor = std::get_if<Tensor>(destination);
     if (!message.resident_id().empty()) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "client/cpp/connection.h"
@@ -11,6 +13,9 @@ namespace bitlathe::client {
 
 using InputMessages = google::protobuf::RepeatedPtrField<v1::Input>;
 
+// By an input's name, the only part of it to send.
+using Windows = std::map<std::string, v1::Window>;
+
 // An ExecuteRequest that does not yet name its program.
 struct Outgoing {
   wire::Parcel<v1::ExecuteRequest> parcel;
@@ -19,7 +24,7 @@ struct Outgoing {
   bool uses_regions = false;
 };
 
-StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions);
+StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions, const Windows& windows);
 
 // For calls that run nothing: a tensor too large to decide a shape goes as its layout alone.
 Status MarshalTypes(Connection& connection, const Request& request, InputMessages* inputs,

@@ -66,6 +66,8 @@ struct Input {
   // decides a shape.
   std::variant<Tensor, Resident> value;
   bool big_endian = false;  // The program gets an array of that byte order, such as ">u2".
+  // For records or complex numbers, whose bytes are the value's last axis: their type, as the protocol spells it.
+  std::string element;
 };
 
 // As a destination: a new resident tensor.
@@ -89,6 +91,7 @@ struct Output {
   // Its data is null if the output is resident, or if nothing ran.
   Tensor tensor;
   std::optional<Resident> resident;
+  std::string element;  // As in Input.
 };
 
 struct Result {

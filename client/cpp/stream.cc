@@ -58,8 +58,10 @@ Stream::Stream(Stream&&) noexcept = default;
 Stream& Stream::operator=(Stream&&) noexcept = default;
 Stream::~Stream() = default;
 
-Status Stream::Send(const Request& request) {
-  BITLATHE_ASSIGN(Outgoing outgoing, Marshal(*state_->connection, request, state_->use_regions));
+Status Stream::Send(const Request& request) { return Send(request, {}); }
+
+Status Stream::Send(const Request& request, const Windows& windows) {
+  BITLATHE_ASSIGN(Outgoing outgoing, Marshal(*state_->connection, request, state_->use_regions, windows));
   // An id could be answered NOT_FOUND, and sending again would break the order.
   if (!state_->last_program || &state_->last_program->message() != &request.program.message()) {
     *outgoing.parcel.message.mutable_program() = request.program.message();

@@ -35,20 +35,6 @@ ReshapedRegion CoverReshape(const TensorType& from, const TensorType& to, const 
   return cover;
 }
 
-Region Computable(const Graph& graph, const Node& node, Region region) {
-  switch (node.op) {
-    case Op::kReshape:
-    case Op::kReinterpret: return CoverReshape(graph[node.operands[0]].type, node.type, region).to;
-    case Op::kScan: {
-      Range& range = region[node.as<AxisAttrs>().axis];
-      range = Range::Between(0, range.last());
-      return region;
-    }
-    case Op::kTopK: region.back() = Range::Between(0, region.back().last()); return region;
-    default: return region;
-  }
-}
-
 OperandRegions OfConcat(const Graph& graph, const Node& node, const Region& region) {
   const int axis = node.as<AxisAttrs>().axis;
   OperandRegions regions;
@@ -81,6 +67,26 @@ std::optional<Region> OfReduce(const Node& node, const Shape& source, const Regi
 
 }  // namespace
 
+Region Computable(const Graph& graph, const Node& node, Region region) {
+  switch (node.op) {
+    case Op::kReshape:
+    case Op::kReinterpret: return CoverReshape(graph[node.operands[0]].type, node.type, region).to;
+    case Op::kScan: {
+      Range& range = region[node.as<ScanAttrs>().axis];
+      range = Range::Between(0, range.last());
+      return region;
+    }
+    case Op::kScatter: {
+      const int axis = node.as<ScatterAttrs>().axis;
+      region[axis] = Whole(node.shape()[axis]);
+      return region;
+    }
+    case Op::kPositions:
+    case Op::kTopK: region.back() = Range::Between(0, region.back().last()); return region;
+    default: return region;
+  }
+}
+
 OperandRegions RegionsOfOperands(const Graph& graph, NodeId id, const Region& region) {
   const Node& node = graph[id];
   if (node.operands.empty()) return {};
@@ -111,6 +117,12 @@ OperandRegions RegionsOfOperands(const Graph& graph, NodeId id, const Region& re
       return {read, region};
     }
     case Op::kReduce: return {OfReduce(node, source.shape, region)};
+    case Op::kScatter: {
+      const int axis = node.as<ScatterAttrs>().axis;
+      read[axis] = Whole(graph[node.operands[1]].shape()[axis]);
+      return {region, read, read};
+    }
+    case Op::kPositions:
     case Op::kTopK: read.back() = Whole(source.shape.back()); return {read};
     default: std::ranges::fill(regions, region); return regions;
   }

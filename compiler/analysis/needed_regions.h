@@ -22,6 +22,9 @@ std::vector<NodeId> RootNodes(const Graph& graph);
 // in one piece: a scan's region begins at 0, and a reshape's is a region of its source too.
 std::vector<std::optional<Region>> NeededRegions(const Graph& graph, std::span<const NodeId> roots);
 
+// The least such region that holds `region`.
+Region Computable(const Graph& graph, const Node& node, Region region);
+
 // What each operand supplies to a region that NeededRegions gave.
 using OperandRegions = absl::InlinedVector<std::optional<Region>, 3>;
 OperandRegions RegionsOfOperands(const Graph& graph, NodeId id, const Region& region);

@@ -147,7 +147,17 @@ ValueFacts FactsOfNode(const Graph& graph, NodeId id, std::span<const ValueFacts
     case Op::kReduce:
       return OfReduction(node.as<ReduceAttrs>().combine, type, operand(0),
                          source().element_count() / node.type.element_count());
-    case Op::kScan: return OfSum(type, operand(0), 1, node.shape()[node.as<AxisAttrs>().axis]);
+    case Op::kScan: {
+      const auto& [combine, axis] = node.as<ScanAttrs>();
+      if (combine == Op::kAdd) return OfSum(type, operand(0), 1, node.shape()[axis]);
+      return OfReduction(combine, type, operand(0), node.shape()[axis]);
+    }
+    case Op::kScatter: {
+      const std::optional<Op> combine = node.as<ScatterAttrs>().combine;
+      const bool picks_one = !combine || combine == Op::kMin || combine == Op::kMax;
+      return picks_one ? Either(operand(0), operand(2)) : ValueFacts::Unknown(type);
+    }
+    case Op::kPositions:
     case Op::kTopK: return ValueFacts::Between(type, 0, source().shape.back() - 1);
     default: {
       absl::InlinedVector<ValueFacts, 3> operands;

@@ -45,6 +45,13 @@ Value* OpEmitter::Choose(Value* condition, Value* if_true, Value* if_false) {
 
 Value* OpEmitter::Emit(Op op, DType type, llvm::ArrayRef<Value*> operands) {
   if (op == Op::kSelect) return Choose(operands[0], operands[1], operands[2]);
+  if (op == Op::kMulAdd) {
+    const bool is_half = ByteSize(type) == 2;
+    std::vector<Value*> terms;
+    for (Value* operand : operands) terms.push_back(is_half ? WidenToFloat32(operand, type) : operand);
+    Value* result = ir_.CreateIntrinsic(intrinsic::fma, {terms[0]->getType()}, terms);
+    return is_half ? Cast(result, DType::kFloat32, type) : result;
+  }
   Value* a = operands.front();
   Value* b = operands.back();
   if (!IsFloat(type)) return EmitInteger(op, IsSigned(type), a, b);

@@ -1,4 +1,5 @@
-add_library(bitlathe_eval array_ops.cc cost.cc evaluate.cc interpreter.cc strided.cc top_k.cc)
+add_library(bitlathe_eval array_ops.cc cost.cc evaluate.cc interpreter.cc positions.cc routines.cc scatter.cc
+                          strided.cc top_k.cc)
 target_link_libraries(bitlathe_eval PUBLIC bitlathe_ir PRIVATE bitlathe_analysis)
 # Hundreds of small loops: unrolling them costs build time and gains little.
 set_source_files_properties(evaluate.cc PROPERTIES COMPILE_OPTIONS "-fno-unroll-loops;-fno-math-errno")

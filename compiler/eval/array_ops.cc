@@ -6,37 +6,12 @@
 #include <vector>
 
 #include "compiler/base/checkpoint.h"
+#include "compiler/eval/chunks.h"
 #include "compiler/eval/element_loops.h"
 #include "compiler/eval/strided.h"
 
 namespace bitlathe {
 namespace {
-
-constexpr int64_t kChunk = ChunkReader::kMaxCount;
-
-template <typename Body>
-void ForEachChunk(int64_t total, Body body) {
-  for (int64_t done = 0; done < total; done += kChunk) body(done, std::min(kChunk, total - done));
-}
-
-// Reads integers as int64, so a uint64 from 2^63 up is negative.
-class IntegerReader {
- public:
-  explicit IntegerReader(const Tensor& source)
-      : reader_(source), widen_(ArrayFunctionFor(Op::kCast, DType::kInt64, source.dtype())) {}
-
-  std::span<const int64_t> Next(int64_t count) {
-    const std::byte* narrow = reader_.Next(count);
-    values_.resize(count);
-    widen_(&narrow, reinterpret_cast<std::byte*>(values_.data()), count);
-    return values_;
-  }
-
- private:
-  ChunkReader reader_;
-  ArrayFunction widen_;
-  std::vector<int64_t> values_;
-};
 
 // The view that keeps one element of each axis along which all the tensors are broadcasts.
 View DistinctElements(std::span<const Tensor> tensors) {
@@ -194,17 +169,17 @@ Tensor ReduceElements(const Tensor& source, const ReduceAttrs& reduction) {
   return totals;
 }
 
-Tensor RunningSum(const Tensor& source, int axis) {
-  const Tensor sums = Tensor::Allocate(source.type());
-  CopyElements(source, sums);
-  const ArrayFunction add = ArrayFunctionFor(Op::kAdd, source.dtype(), source.dtype());
-  const int64_t pitch = sums.strides()[axis];
-  const int64_t block = pitch * sums.shape()[axis];
-  for (int64_t offset = 0, end = sums.type().byte_size(); offset < end; offset += block) {
-    std::byte* first = sums.data() + offset;
-    Combine(add, first, first + pitch, first + pitch, (block - pitch) / ByteSize(sums.dtype()));
+Tensor ScanElements(const Tensor& source, const ScanAttrs& scan) {
+  const Tensor totals = Tensor::Allocate(source.type());
+  CopyElements(source, totals);
+  const ArrayFunction combine = ArrayFunctionFor(scan.combine, source.dtype(), source.dtype());
+  const int64_t pitch = totals.strides()[scan.axis];
+  const int64_t block = pitch * totals.shape()[scan.axis];
+  for (int64_t offset = 0, end = totals.type().byte_size(); offset < end; offset += block) {
+    std::byte* first = totals.data() + offset;
+    Combine(combine, first, first + pitch, first + pitch, (block - pitch) / ByteSize(totals.dtype()));
   }
-  return sums;
+  return totals;
 }
 
 }  // namespace bitlathe

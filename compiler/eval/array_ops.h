@@ -15,6 +15,6 @@ Tensor PackBools(const Tensor& bools);
 Tensor GatherElements(const Tensor& source, const Tensor& indices, int axis);
 Status CheckRange(const Tensor& values, const RequireAttrs& range);
 Tensor ReduceElements(const Tensor& source, const ReduceAttrs& reduction);
-Tensor RunningSum(const Tensor& source, int axis);
+Tensor ScanElements(const Tensor& source, const ScanAttrs& scan);
 
 }  // namespace bitlathe

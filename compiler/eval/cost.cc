@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "compiler/analysis/needed_regions.h"
-#include "compiler/eval/top_k.h"
+#include "compiler/eval/routines.h"
 
 namespace bitlathe {
 namespace {
@@ -49,11 +49,13 @@ GraphCost CostOf(const Graph& graph) {
       double work = CountOf(region);
       const double bytes = work * ByteSize(node.dtype());
       double scratch = 0;
-      if (node.op == Op::kReduce || node.op == Op::kTopK || node.op == Op::kPackBits) {
-        work = std::max(work, CountOf(RegionsOfOperands(graph, id, *region)[0]));
+      const bool is_routine = HasTrait(node.op, kRoutine);
+      if (is_routine || node.op == Op::kReduce || node.op == Op::kPackBits) {
+        work = std::max(work, CountOf(RegionsOfOperands(graph, id, *region).back()));
       }
-      if (node.op == Op::kTopK) {
-        scratch = work * ByteSize(graph[node.operands[0]].dtype()) + TopKScratchBytes(node.shape().back());
+      if (is_routine) {
+        scratch = RoutineScratchBytes(node);
+        if (NeedsRowMajorOperands(node.op)) scratch += work * ByteSize(graph[node.operands[0]].dtype());
       }
       held += bytes;
       released_after[last_use[id]] += bytes;

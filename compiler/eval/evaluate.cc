@@ -132,6 +132,14 @@ void Select(const std::byte* const* operands, std::byte* result, int64_t count) 
   }
 }
 
+template <typename T>
+void MulAdd(const std::byte* const* operands, std::byte* result, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    StoreElement<T>(result, i,
+                    std::fma(LoadElement<T>(operands[0], i), LoadElement<T>(operands[1], i), LoadElement<T>(operands[2], i)));
+  }
+}
+
 // Baseline x86 vectorises a shift only if all the lanes have one count, which they usually do.
 template <typename T, typename Shift>
 ArrayFunction ShiftLoop(Shift /*shift*/) {
@@ -195,6 +203,9 @@ ArrayFunction FunctionOn(Op op) {
   using U = std::conditional_t<sizeof(T) == 1, uint8_t, std::conditional_t<sizeof(T) == 2, uint16_t, Wide>>;
   if (op == kSelect) return std::is_same_v<T, Bool> ? Select<Bool> : Select<U>;
   if (op == kBitcast) return Loop<U>([](U a) { return a; });
+  if constexpr (std::floating_point<decltype(LoadElement<T>(nullptr, 0))>) {
+    if (op == kMulAdd) return MulAdd<T>;
+  }
   if constexpr (std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>) {
     if (op == kNeg) return Loop<U>([](U a) { return a ^ 0x8000; });
     if (op == kAbs) return Loop<U>([](U a) { return a & 0x7FFF; });

@@ -10,8 +10,8 @@
 #include "compiler/base/checkpoint.h"
 #include "compiler/eval/array_ops.h"
 #include "compiler/eval/evaluate.h"
+#include "compiler/eval/routines.h"
 #include "compiler/eval/strided.h"
-#include "compiler/eval/top_k.h"
 
 namespace bitlathe {
 namespace {
@@ -143,16 +143,14 @@ class Interpreter {
         const Tensor start = Tensor::Scalar(node.dtype(), ReductionStart(reduction.combine, node.dtype()));
         return ViewOf(start, View::Broadcast({}, type.shape));
       }
-      case Op::kScan: return RunningSum(operands[0].value, node.as<AxisAttrs>().axis);
-      case Op::kTopK: {
-        const Tensor positions = Tensor::Allocate(type);
-        TopKPositions(operands[0].value.RowMajor(), node.as<TopKAttrs>().largest, positions);
-        return positions;
-      }
+      case Op::kScan: return ScanElements(operands[0].value, node.as<ScanAttrs>());
       default: {
         absl::InlinedVector<Tensor, 3> values;
         for (const Operand& operand : operands) values.push_back(operand.value);
-        return MapElements(node.op, node.dtype(), values);
+        if (IsElementwise(node.op)) return MapElements(node.op, node.dtype(), values);
+        const Tensor result = Tensor::Allocate(type);
+        RunRoutine(node, values, result);
+        return result;
       }
     }
   }

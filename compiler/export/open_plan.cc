@@ -15,10 +15,10 @@ bool SameBuffer(const Buffer& a, const Buffer& b) {
 bool DifferOnlyInSizes(const Plan& a, const Plan& b) {
   const auto same_step = [&](const Step& first, const Step& second) {
     if (first.work.index() != second.work.index()) return false;
-    if (const auto* x = std::get_if<TopKStep>(&first.work)) {
-      const auto& y = std::get<TopKStep>(second.work);
-      return x->values == y.values && x->positions == y.positions && x->largest == y.largest &&
-             x->value_type.dtype == y.value_type.dtype;
+    if (const auto* x = std::get_if<RoutineStep>(&first.work)) {
+      const auto& y = std::get<RoutineStep>(second.work);
+      return x->operands[0].buffer == y.operands[0].buffer && x->operands[0].dtype == y.operands[0].dtype &&
+             x->result == y.result && x->node.attrs == y.node.attrs;
     }
     const auto& x = std::get<Launch>(first.work);
     const auto& y = std::get<Launch>(second.work);
@@ -32,9 +32,9 @@ bool DifferOnlyInSizes(const Plan& a, const Plan& b) {
 
 // A launch's arguments, or the rows, length and k of a top-k.
 std::vector<int64_t> SizesOf(const Step& step) {
-  if (const auto* top_k = std::get_if<TopKStep>(&step.work)) {
-    const int64_t length = top_k->value_type.shape.back();
-    return {top_k->value_type.element_count() / length, length, top_k->position_type.shape.back()};
+  if (const auto* top_k = std::get_if<RoutineStep>(&step.work)) {
+    const Shape& values = top_k->operands[0].layout.shape;
+    return {ElementCount(values) / values.back(), values.back(), top_k->node.shape().back()};
   }
   const auto& launch = std::get<Launch>(step.work);
   std::vector<int64_t> sizes(launch.extents.begin(), launch.extents.end());
@@ -101,9 +101,9 @@ class Fitter {
       BITLATHE_ASSIGN(sizes.emplace_back(), Fit([&](size_t sample) { return samples[sample][i]; }));
     }
 
-    if (const auto* top_k = std::get_if<TopKStep>(&plan_.steps[step].work)) {
-      open_.steps.emplace_back(OpenTopK{top_k->values, top_k->positions, top_k->value_type.dtype,
-                                        top_k->largest, sizes[0], sizes[1], sizes[2]});
+    if (const auto* top_k = std::get_if<RoutineStep>(&plan_.steps[step].work)) {
+      open_.steps.emplace_back(OpenTopK{top_k->operands[0].buffer, top_k->result, top_k->operands[0].dtype,
+ top_k->node.as<TopKAttrs>().largest, sizes[0], sizes[1], sizes[2]});
       open_.guards.insert(open_.guards.end(), {sizes[0] - 1, sizes[1] - sizes[2], sizes[2] - 1});
       return OkStatus();
     }
@@ -133,7 +133,7 @@ class Fitter {
 
 StatusOr<OpenPlan> OpenPlan::Fit(const SamplePoints& points, std::span<const Plan> plans) {
   for (const Step& step : plans[0].steps) {
-    if (!std::holds_alternative<Launch>(step.work) && !std::holds_alternative<TopKStep>(step.work))
+    if (const auto* routine = std::get_if<RoutineStep>(&step.work); routine != nullptr && routine->node.op != Op::kTopK)
       return NotExportable("a library routine");
   }
   if (!std::ranges::all_of(plans, [&](const Plan& plan) { return DifferOnlyInSizes(plans[0], plan); }))

@@ -39,7 +39,10 @@ inline constexpr int kMaxNumberBytes = 4096;
 inline constexpr int kMaxFileNameBytes = 4096;
 inline constexpr int kMaxParameters = 1024;
 
-// An input with more elements is bulk data, which may not decide a shape.
+// An input with more elements is bulk data, which decides a shape only by way of a measurement.
 inline constexpr int64_t kMaxSmallInputElements = 64;
+
+// Each size that comes from bulk data costs a specialisation and a run of its own.
+inline constexpr int kMaxMeasurements = 64;
 
 }  // namespace bitlathe::frontend

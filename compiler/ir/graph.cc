@@ -15,6 +15,10 @@ bool SameExceptAlong(Shape a, const Shape& b, int axis) {
   return a == b;
 }
 
+bool CanCombine(Op combine, DType dtype) {
+  return HasTrait(combine, kAssociative) && Contains(Info(combine).operand_types, dtype);
+}
+
 Tensor WithCanonicalBools(const Tensor& value) {
   if (value.dtype() != DType::kBool) return value;
   Tensor canonical = Tensor::Allocate(value.type());
@@ -166,8 +170,7 @@ NodeId Graph::Require(NodeId source, RequireAttrs range) {
 
 NodeId Graph::Reduce(NodeId source, Op combine, Dims axes) {
   const TensorType& from = nodes_[source].type;
-  BITLATHE_CHECK(HasTrait(combine, kAssociative));
-  BITLATHE_CHECK(Contains(Info(combine).operand_types, from.dtype));
+  BITLATHE_CHECK(CanCombine(combine, from.dtype));
   TensorType type{from.dtype};
   for (int axis = 0; axis < from.rank(); ++axis) {
     if (std::ranges::count(axes, axis) == 0) type.shape.push_back(from.shape[axis]);
@@ -176,9 +179,10 @@ NodeId Graph::Reduce(NodeId source, Op combine, Dims axes) {
   return Add({Op::kReduce, std::move(type), {source}, ReduceAttrs{combine, std::move(axes)}});
 }
 
-NodeId Graph::Scan(NodeId source, int axis) {
-  BITLATHE_CHECK(axis >= 0 && axis < nodes_[source].type.rank());
-  return Add({Op::kScan, nodes_[source].type, {source}, AxisAttrs{axis}});
+NodeId Graph::Scan(NodeId source, Op combine, int axis) {
+  const TensorType& type = nodes_[source].type;
+  BITLATHE_CHECK(axis >= 0 && axis < type.rank() && CanCombine(combine, type.dtype));
+  return Add({Op::kScan, type, {source}, ScanAttrs{combine, axis}});
 }
 
 NodeId Graph::TopK(NodeId source, int64_t k, bool largest) {
@@ -186,6 +190,23 @@ NodeId Graph::TopK(NodeId source, int64_t k, bool largest) {
   BITLATHE_CHECK(!shape.empty() && k <= shape.back());
   shape.back() = k;
   return Add({Op::kTopK, {DType::kInt64, std::move(shape)}, {source}, TopKAttrs{largest}});
+}
+
+NodeId Graph::Scatter(NodeId base, NodeId indices, NodeId updates, ScatterAttrs how) {
+  const TensorType& type = nodes_[base].type;
+  const Node& at = nodes_[indices];
+  BITLATHE_CHECK(IsInteger(at.dtype()) && SameExceptAlong(type.shape, at.shape(), how.axis));
+  BITLATHE_CHECK(nodes_[updates].dtype() == type.dtype && nodes_[updates].shape() == at.shape());
+  BITLATHE_CHECK(at.type.element_count() > 0 || type.element_count() == 0);
+  BITLATHE_CHECK(!how.combine || CanCombine(*how.combine, type.dtype));
+  return Add({Op::kScatter, type, {base, indices, updates}, how});
+}
+
+NodeId Graph::Positions(NodeId counts, DType dtype, int64_t length) {
+  const Shape& shape = nodes_[counts].shape();
+  BITLATHE_CHECK(shape.size() == 1 && (shape[0] > 0 || length == 0));
+  BITLATHE_CHECK(dtype == DType::kInt64 || (dtype == DType::kInt32 && shape[0] < SignBit(dtype)));
+  return Add({Op::kPositions, {dtype, {length}}, {counts}});
 }
 
 NodeId Graph::Clone(const Node& original, NodeIds operands) {

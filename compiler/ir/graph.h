@@ -61,8 +61,14 @@ class Graph {
 
   NodeId Require(NodeId source, RequireAttrs range);
   NodeId Reduce(NodeId source, Op combine, Dims axes);
-  NodeId Scan(NodeId source, int axis);
+  NodeId Scan(NodeId source, Op combine, int axis);
+
   NodeId TopK(NodeId source, int64_t k, bool largest);
+  // As put_along_axis: `indices`, of any integer type, and `updates` have one shape. `base` has it too
+  // except along `axis`. The indices are empty only if the base is.
+  NodeId Scatter(NodeId base, NodeId indices, NodeId updates, ScatterAttrs how);
+  // `counts` is a vector, which is empty only if the result is. `dtype` is int32 or int64, and holds its indices.
+  NodeId Positions(NodeId counts, DType dtype, int64_t length);
 
   // A node like `original`, which may belong to another graph, on operands of the same types.
   NodeId Clone(const Node& original, NodeIds operands);

@@ -1,6 +1,7 @@
 // The one node type of the core IR.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -27,7 +28,7 @@ struct ConstantAttrs {
   bool operator==(const ConstantAttrs& other) const;
 };
 
-// kConcat, kGather, kScan.
+// kConcat, kGather.
 struct AxisAttrs {
   int axis;
   bool operator==(const AxisAttrs&) const = default;
@@ -47,9 +48,23 @@ struct RequireAttrs {
 
 // kReduce: ascending axes, which the result drops. It starts from ReductionStart.
 struct ReduceAttrs {
-  Op combine;  // kAdd, kMin, kMax, kAnd, kOr or kXor.
+  Op combine;  // kAdd, kMul, kMin, kMax, kAnd, kOr or kXor.
   Dims axes;
   bool operator==(const ReduceAttrs&) const = default;
+};
+
+// kScan.
+struct ScanAttrs {
+  Op combine;  // As for kReduce.
+  int axis;
+  bool operator==(const ScanAttrs&) const = default;
+};
+
+// kScatter.
+struct ScatterAttrs {
+  std::optional<Op> combine;  // As for kReduce. Without one, the last update to a place stays.
+  int axis;
+  bool operator==(const ScatterAttrs&) const = default;
 };
 
 // kTopK: k is the result's last extent.
@@ -60,7 +75,7 @@ struct TopKAttrs {
 
 // A View belongs to kView, and to kUpdate, where it is the window of the first operand to write.
 using Attrs = std::variant<std::monostate, InputAttrs, ConstantAttrs, View, AxisAttrs, RequireAttrs,
-                           ReduceAttrs, TopKAttrs>;
+                           ReduceAttrs, ScanAttrs, ScatterAttrs, TopKAttrs>;
 
 struct Node {
   Op op;

@@ -27,6 +27,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
 #include "compiler/ir/elementwise_ops.inc"
 #undef BITLATHE_OP
   {kSelect,        "select",         3, kAllTypes, kSame,   kElementwise, "The second operand where the first is true, and the third elsewhere."},
+  {kMulAdd,        "mul_add",        3, kFloats,   kSame,   kElementwise, "The product of the first two operands plus the third, rounded once. 16-bit floats compute as float32."},
 
   {kView,          "view",           1,         kAllTypes, kSame,   0, "Slices, flips, permutes and broadcasts axes."},
   {kReshape,       "reshape",        1,         kAllTypes, kSame,   0, "The same row-major elements in another shape."},
@@ -40,8 +41,11 @@ constexpr auto kOps = std::to_array<OpInfo>({
 
   {kRequire,       "require",        1, kIntegers, kSame,   0, "Its operand. The request fails if an element that it needs is outside a range."},
   {kReduce,        "reduce",         1, kAllTypes, kSame,   0, "The elements along some axes, combined one by one in row-major order."},
-  {kScan,          "scan",           1, kNumbers,  kSame,   0, "The running sum along an axis, from the first element on."},
-  {kTopK,          "top_k",          1, kAllTypes, kChosen, 0, "The int64 positions of the k largest or smallest along the last axis, in order. Ties, -0 with +0 among them, go to the lower position, and NaN is above every number."},
+  {kScan,          "scan",           1, kNumbers,  kSame,   0, "The elements along an axis, each combined with the result before it."},
+
+  {kTopK,          "top_k",          1, kAllTypes, kChosen, kRoutine, "The int64 positions of the k largest or smallest along the last axis, in order. Ties, -0 with +0 among them, go to the lower position, and NaN is above every number."},
+  {kScatter,       "scatter",        3, kNumbers,  kSame,   kRoutine, "The first operand, with each element of the third stored, or combined in order, at the index along an axis that the second gives. An index outside the axis has no effect."},
+  {kPositions,     "positions",      1, kBitTypes, kChosen, kRoutine, "Each index of a vector, as many times as its element says. The result's length is fixed: what is beyond it is dropped, and what is missing is 0."},
 });
 // clang-format on
 

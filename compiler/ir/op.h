@@ -24,6 +24,7 @@ enum class Op : uint8_t {
 #include "compiler/ir/elementwise_ops.inc"
 #undef BITLATHE_OP
   kSelect,
+  kMulAdd,
   // Movement.
   kView,
   kReshape,
@@ -38,7 +39,10 @@ enum class Op : uint8_t {
   kRequire,
   kReduce,
   kScan,
+  // Routines.
   kTopK,
+  kScatter,
+  kPositions,
 };
 
 // A set of kinds of element type.
@@ -67,6 +71,7 @@ enum Trait : uint8_t {
   kElementwise = 1,
   kCommutative = 2,
   kAssociative = 4,  // On integers and bools. Floats are never regrouped.
+  kRoutine = 8,      // Where it writes depends on the data, so it is library code and no loop nest.
 };
 
 inline constexpr int kVariadic = -1;

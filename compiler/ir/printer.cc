@@ -115,8 +115,13 @@ class Printer {
       case Op::kInput: return " " + Quoted(graph_.inputs()[node.as<InputAttrs>().index].name);
       case Op::kConstant: return " " + PrintConstant(node.as<ConstantAttrs>().value);
       case Op::kConcat:
-      case Op::kGather:
-      case Op::kScan: return fmt::format(" axis={}", node.as<AxisAttrs>().axis);
+      case Op::kGather: return fmt::format(" axis={}", node.as<AxisAttrs>().axis);
+      case Op::kScan:
+        return fmt::format(" by {} axis={}", Info(node.as<ScanAttrs>().combine).name, node.as<ScanAttrs>().axis);
+      case Op::kScatter: {
+        const auto& [combine, axis] = node.as<ScatterAttrs>();
+        return fmt::format("{}{} axis={}", combine ? " by " : "", combine ? Info(*combine).name : "", axis);
+      }
       case Op::kRequire:
         return fmt::format(" in {}..{}", node.as<RequireAttrs>().low, node.as<RequireAttrs>().high);
       case Op::kReduce:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/eval/routines.h"
 #include "compiler/lower/arrange_loops.h"
 #include "compiler/lower/extract_kernel.h"
 #include "compiler/lower/merge_siblings.h"
@@ -17,26 +18,42 @@ namespace {
 struct Stage {
   Storage::Root root;
   std::vector<Phase> phases;
-  std::optional<TopKStep> top_k;
+  std::optional<RoutineStep> routine;
 };
 
 // Work that depends only on earlier waves, and so may be merged freely.
 struct Wave {
   std::vector<Nest> nests;
-  std::vector<TopKStep> top_ks;
+  std::vector<RoutineStep> routines;
 };
+
+// A routine follows strides, so a view of what is in memory anyway, such as a broadcast 1, is not stored.
+RoutineStep::Operand InMemory(FusionContext& context, NodeId id, bool row_major) {
+  constexpr std::string_view kReason = "a routine reads it from memory";
+  const Node& node = context.graph[id];
+  if (!row_major) {
+    if (const std::optional<Storage::Home> home = context.storage.Find(id))
+      return {home->buffer, node.dtype(), home->layout};
+    if (node.op == Op::kView) {
+      RoutineStep::Operand source = InMemory(context, node.operands[0], false);
+      source.layout = source.layout.Viewed(node.as<View>());
+      return source;
+    }
+  }
+  return {context.storage.RowMajorBuffer(id, kReason), node.dtype(),
+          Layout::RowMajor(node.shape(), ByteSize(node.dtype()))};
+}
 
 std::vector<Stage> BuildStages(FusionContext& context) {
   std::vector<Stage> stages;
   while (const std::optional<Storage::Root> root = context.storage.TakeRoot()) {
     const Node& node = context.graph[root->node];
     if (node.type.element_count() == 0) continue;
-    if (node.op == Op::kTopK && !root->is_copy) {
-      const int values = context.storage.RowMajorBuffer(node.operands[0], "top-k reads it from memory");
-      stages.push_back({*root,
-                        {},
-                        TopKStep{values, context.graph[node.operands[0]].type, root->buffer, node.type,
-                                 node.as<TopKAttrs>().largest}});
+    if (HasTrait(node.op, kRoutine) && !root->is_copy) {
+      RoutineStep routine{.node = node, .result = root->buffer};
+      for (NodeId operand : node.operands)
+        routine.operands.push_back(InMemory(context, operand, NeedsRowMajorOperands(node.op)));
+      stages.push_back({*root, {}, std::move(routine)});
     } else {
       stages.push_back({*root, Partition(&context, *root)});
     }
@@ -53,9 +70,10 @@ std::map<int, Wave> GroupIntoWaves(const FusionContext& context, std::vector<Sta
   std::vector<int> ready_after(context.plan.buffers.size(), 0);
   for (Stage& stage : stages) {
     int& written = ready_after[stage.root.buffer];
-    if (stage.top_k) {
-      written = ready_after[stage.top_k->values] + 1;
-      waves[written].top_ks.push_back(*stage.top_k);
+    if (stage.routine) {
+      for (const RoutineStep::Operand& operand : stage.routine->operands)
+        written = std::max(written, ready_after[operand.buffer] + 1);
+      waves[written].routines.push_back(*std::move(stage.routine));
     }
     for (Phase& phase : stage.phases) {
       int after = 0;
@@ -86,8 +104,12 @@ std::vector<Nest> Arrange(ExprPool* exprs, std::vector<Nest> nests) {
 }
 
 std::vector<int> BuffersOf(const Step& step) {
-  if (const auto* top_k = std::get_if<TopKStep>(&step.work)) return {top_k->values, top_k->positions};
   std::vector<int> buffers;
+  if (const auto* routine = std::get_if<RoutineStep>(&step.work)) {
+    for (const RoutineStep::Operand& operand : routine->operands) buffers.push_back(operand.buffer);
+    buffers.push_back(routine->result);
+    return buffers;
+  }
   for (const Launch::StreamPlace& stream : std::get<Launch>(step.work).streams) {
     if (stream.buffer != Launch::kNoBuffer) buffers.push_back(stream.buffer);
   }
@@ -137,7 +159,7 @@ Plan Lower(const Graph& graph, std::span<const Dims> input_strides) {
   FusionContext context(graph, input_strides, &plan);
   std::vector<ExtractedKernel> extracted;
   for (auto& [order, wave] : GroupIntoWaves(context, BuildStages(context))) {
-    for (const TopKStep& top_k : wave.top_ks) plan.steps.push_back({top_k});
+    for (RoutineStep& routine : wave.routines) plan.steps.push_back({std::move(routine)});
     for (const Nest& nest : Arrange(&context.exprs, std::move(wave.nests))) {
       extracted.push_back(ExtractKernel(context.exprs, nest));
       plan.steps.push_back({Launch{}});

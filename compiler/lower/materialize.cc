@@ -127,8 +127,8 @@ class CostModel {
     const Node& node = graph_[id];
     const int64_t cost = costs_[id];
     if (OnlyMovesIndices(node.op)) return {};
-    if (node.op == Op::kScan) return "a running sum has loops of its own";
-    if (node.op == Op::kTopK) return "top-k is not a loop nest";
+    if (node.op == Op::kScan) return "a scan has loops of its own";
+    if (HasTrait(node.op, kRoutine)) return "a routine is not a loop nest";
     if (node.op == Op::kDynamicUpdate) return "its window is placed at run time";
     if (node.op == Op::kReduce && !IsShortReduction(graph_, node))
       return "a long reduction has loops of its own";

@@ -199,8 +199,8 @@ std::vector<Transfer> TransfersFor(const FusionContext& context, const Storage::
     return {operand, window};
   }
   if (node.op == Op::kScan) {
-    operand.reduced_axes = {node.as<AxisAttrs>().axis};
-    operand.accumulation = {Op::kAdd, true};
+    operand.reduced_axes = {node.as<ScanAttrs>().axis};
+    operand.accumulation = {node.as<ScanAttrs>().combine, true};
     return {operand};
   }
   if (node.op == Op::kReduce && !IsShortReduction(graph, node)) {

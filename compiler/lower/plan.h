@@ -41,16 +41,21 @@ struct Launch {
   std::optional<int> aligned_kernel;  // If so, perhaps the same kernel with `bypasses_cache`.
 };
 
-struct TopKStep {
-  int values;
-  TensorType value_type;
-  int positions;
-  TensorType position_type;
-  bool largest;
+// A node with the trait kRoutine, which reads its operands from memory.
+struct RoutineStep {
+  struct Operand {
+    int buffer;
+    DType dtype;
+    Layout layout;  // In bytes.
+  };
+
+  Node node;
+  std::vector<Operand> operands;
+  int result;  // A buffer.
 };
 
 struct Step {
-  std::variant<Launch, TopKStep> work;
+  std::variant<Launch, RoutineStep> work;
   std::vector<int> first_uses;  // The temporaries to allocate before it.
   std::vector<int> last_uses;   // And those to release after it.
 };

@@ -99,9 +99,12 @@ std::string Print(const Plan& plan, std::span<const std::vector<std::string>> re
   }
   text += '\n';
   for (const Step& step : plan.steps) {
-    if (const auto* top_k = std::get_if<TopKStep>(&step.work)) {
-      text += fmt::format("{} = top_k({})\n", plan.buffers[top_k->positions].name,
-                          plan.buffers[top_k->values].name);
+    if (const auto* routine = std::get_if<RoutineStep>(&step.work)) {
+      std::vector<std::string> operands;
+      for (const RoutineStep::Operand& operand : routine->operands)
+        operands.push_back(plan.buffers[operand.buffer].name);
+      text += fmt::format("{} = {}({})\n", plan.buffers[routine->result].name, Info(routine->node.op).name,
+                          fmt::join(operands, ", "));
     } else {
       text += PrintLaunch(plan, std::get<Launch>(step.work));
     }

@@ -1,2 +1,2 @@
-add_library(bitlathe_pipeline in_place.cc pipeline.cc)
-target_link_libraries(bitlathe_pipeline PUBLIC bitlathe_lower bitlathe_simplify)
+add_library(bitlathe_pipeline crop.cc in_place.cc pipeline.cc)
+target_link_libraries(bitlathe_pipeline PUBLIC bitlathe_analysis bitlathe_lower bitlathe_simplify)

@@ -156,7 +156,7 @@ std::optional<NodeId> TrivialReduction(Rewriter& rewriter, NodeId id) {
 
 std::optional<NodeId> TrivialScan(Rewriter& rewriter, NodeId id) {
   const Node& node = rewriter[id];
-  if (node.shape()[node.as<AxisAttrs>().axis] > 1) return std::nullopt;
+  if (node.shape()[node.as<ScanAttrs>().axis] > 1) return std::nullopt;
   return node.operands[0];
 }
 

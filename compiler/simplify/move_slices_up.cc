@@ -1,5 +1,6 @@
 // Going from the outputs to the inputs, each node collects the views through which its users read it.
 // If they agree, it is rebuilt as that view of itself, and otherwise as the least region that holds them all.
+// A top-k, and a look-up by one, cannot be sliced but can stop early. So the head of a sort is a top-k.
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -15,6 +16,15 @@ namespace {
 bool TakesSlices(const Node& node) {
   return (IsPointwise(node.op) || node.op == Op::kView || node.op == Op::kConcat) &&
          node.type.element_count() > 0;
+}
+
+// The axis of which the node can compute only a first part, if there is one.
+std::optional<int> AxisToShorten(const Graph& graph, const Node& node) {
+  if (node.type.element_count() == 0) return std::nullopt;
+  const int last = node.type.rank() - 1;
+  const bool is_sorted_values =
+      node.op == Op::kGather && graph[node.operands[1]].op == Op::kTopK && node.as<AxisAttrs>().axis == last;
+  return node.op == Op::kTopK || is_sorted_values ? std::optional(last) : std::nullopt;
 }
 
 struct Read {
@@ -54,7 +64,10 @@ class SliceMover {
       const std::optional<View>& wanted = wanted_[id];
       if (!wanted) continue;
       const Node& node = graph[id];
-      if (!TakesSlices(node)) {
+      if (node.op == Op::kGather && AxisToShorten(graph, node)) {
+        WantAll(node.operands[0]);
+        Want(node.operands[1], *wanted);
+      } else if (!TakesSlices(node)) {
         for (NodeId operand : node.operands) WantAll(operand);
       } else if (node.op == Op::kView) {
         Want(node.operands[0], Core(node.as<View>().Then(*wanted)));
@@ -73,6 +86,7 @@ class SliceMover {
     const std::optional<View>& wanted = wanted_[id];
     const Node& node = graph_[id];
     if (!wanted) return kNoNode;
+    if (AxisToShorten(graph_, node)) return Shortened(to, id, copies);
     if (!TakesSlices(node)) return to.Copy(node, copies);
     if (node.op == Op::kView) return Fetch(to, {node.operands[0], node.as<View>().Then(*wanted)}, copies);
     if (Shrinks(id)) to.Record(node.op == Op::kConcat ? "slice-of-concat" : "slice-before-compute");
@@ -89,15 +103,29 @@ class SliceMover {
 
  private:
   bool Shrinks(NodeId id) const {
-    return TakesSlices(graph_[id]) && graph_[id].op != Op::kView &&
-           !IsIdentity(wanted_[id].value(), graph_[id].shape());
+    const Node& node = graph_[id];
+    return (TakesSlices(node) || AxisToShorten(graph_, node)) && node.op != Op::kView &&
+           !IsIdentity(wanted_[id].value(), node.shape());
+  }
+
+  NodeId Shortened(Rewriter& to, NodeId id, std::span<const NodeId> copies) const {
+    if (Shrinks(id)) to.Record("head-of-sort");
+    const View& head = wanted_[id].value();
+    Node node = graph_[id];
+    node.type.shape = head.shape();
+    NodeIds operands = {copies[node.operands[0]]};
+    if (node.op == Op::kGather) operands.push_back(to.Viewed(copies[node.operands[1]], head));
+    return to.Like(node, std::move(operands));
   }
 
   void WantAll(NodeId id) { Want(id, View::Identity(graph_[id].shape())); }
 
   void Want(NodeId id, const View& view) {
     std::optional<View>& wanted = wanted_[id];
-    if (!wanted) {
+    if (const std::optional<int> axis = AxisToShorten(graph_, graph_[id])) {
+      const int64_t count = ElementCount(view.shape()) > 0 ? RegionReadBy(view)[*axis].last() + 1 : 1;
+      wanted = View::Slice(graph_[id].shape(), *axis, 0, std::max(count, wanted ? wanted->axes[*axis].count : 0));
+    } else if (!wanted) {
       wanted = view;
     } else if (*wanted != view && TakesSlices(graph_[id])) {
       wanted = AsView(Hull(RegionReadBy(*wanted), RegionReadBy(view)));

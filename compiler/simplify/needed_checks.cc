@@ -30,9 +30,8 @@ std::span<const NodeId> OperandsReadInFull(const Graph& graph, const Node& node)
     case Op::kConcat:
     case Op::kRequire:
     case Op::kReduce:
-    case Op::kScan:
-    case Op::kTopK: return operands;
-    default: return operands.first(IsElementwise(node.op) ? operands.size() : 0);
+    case Op::kScan: return operands;
+    default: return operands.first(IsElementwise(node.op) || HasTrait(node.op, kRoutine) ? operands.size() : 0);
   }
 }
 

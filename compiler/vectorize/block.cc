@@ -140,9 +140,9 @@ class BlockVectorizer {
   void Emit(const Address& address, InstId value, const std::optional<Accumulation>& accumulation) {
     if (!accumulation) return AddStore(address, value, builder_.innermost_depth());
     const DType type = builder_.dtype(value);
-    // A scan starts from its first element, to which only -0 adds nothing.
-    const Bits start =
-        accumulation->running && IsFloat(type) ? SignBit(type) : ReductionStart(accumulation->combine, type);
+    // A running sum starts from its first element, to which only -0 adds nothing.
+    const bool adds_floats = accumulation->running && accumulation->combine == Op::kAdd && IsFloat(type);
+    const Bits start = adds_floats ? SignBit(type) : ReductionStart(accumulation->combine, type);
     const InstId next = Accumulate(accumulation->combine, value, start);
     if (accumulation->running) return AddStore(address, next, builder_.innermost_depth());
     AddStore(address, LastTotal(), builder_.innermost_depth() + 1);
@@ -245,21 +245,21 @@ class BlockVectorizer {
                           {is_new, value, builder_.Constant(type, count, ReductionStart(combine, type))});
   }
 
-  // A prefix sum within each vector, plus the total before it in every lane.
+  // A scan within each vector, combined with the total before it in every lane.
   void ScanAlong(const Output& output) {
+    const Op combine = output.accumulation.value().combine;
     const DType type = body_[output.place].dtype;
     const int count = std::min(step_, builder_.target().register_bytes / ByteSize(type));
-    const InstId zero = builder_.Constant(type, count, 0);
-    InstId carry = AccumulatorState(Inst::Kind::kAccumulator, zero, 0);
+    const InstId start = builder_.Constant(type, count, ReductionStart(combine, type));
+    InstId carry = AccumulatorState(Inst::Kind::kAccumulator, start, 0);
     for (int first = 0; first < step_; first += count) {
       const auto [plane, lane] = InPlane(output.values[0], first, count);
-      const InstId sums = PrefixSum(builder_, builder_.Slice(plane, lane, count));
-      AddStore(bundler_.AddressOf({output.place, first}), builder_.Apply(Op::kAdd, {sums, carry}),
+      const InstId totals = ScanLanes(builder_, combine, builder_.Slice(plane, lane, count));
+      AddStore(bundler_.AddressOf({output.place, first}), builder_.Apply(combine, {totals, carry}),
                builder_.innermost_depth());
-      carry =
-          builder_.Apply(Op::kAdd, {carry, builder_.Shuffle(sums, std::vector<int64_t>(count, count - 1))});
+      carry = builder_.Apply(combine, {carry, builder_.Shuffle(totals, std::vector<int64_t>(count, count - 1))});
     }
-    builder_.program().accumulators.push_back({zero, carry, bundler_.AddressOf({output.place, -1})});
+    builder_.program().accumulators.push_back({start, carry, bundler_.AddressOf({output.place, -1})});
   }
 
   const Kernel& kernel_;

@@ -56,10 +56,11 @@ InstId WideningSum(VectorBuilder& builder, std::vector<InstId> vectors, Bits lar
   return CombineVectors(builder, Op::kAdd, std::move(vectors));
 }
 
-InstId PrefixSum(VectorBuilder& builder, InstId vector) {
+InstId ScanLanes(VectorBuilder& builder, Op combine, InstId vector) {
   const int count = builder.lanes(vector);
   const int section = kSectionBytes / ByteSize(builder.dtype(vector));
-  const InstId zero = builder.Constant(builder.dtype(vector), count, 0);
+  const DType type = builder.dtype(vector);
+  const InstId identity = builder.Constant(type, count, ReductionStart(combine, type));
   for (int distance = 1; distance < count; distance *= 2) {
     // First within each section; then each section gets the total of one before it.
     std::vector<int64_t> picks;
@@ -68,7 +69,7 @@ InstId PrefixSum(VectorBuilder& builder, InstId vector) {
       const int source = within ? lane - distance : (lane - distance) | (section - 1);
       picks.push_back((within ? lane % section : lane) >= distance ? source : count + lane);
     }
-    vector = builder.Apply(Op::kAdd, {vector, builder.Shuffle(vector, zero, std::move(picks))});
+    vector = builder.Apply(combine, {vector, builder.Shuffle(vector, identity, std::move(picks))});
   }
   return vector;
 }

@@ -3,7 +3,7 @@
 //   function       before         after
 //   CombineLanes   {a, b, c, d}   {(a + c) + (b + d)}
 //   WideningSum    {a, b, c, d}   {a + b, c + d}, in lanes of twice the width
-//   PrefixSum      {a, b, c, d}   {a, a + b, a + b + c, a + b + c + d}
+//   ScanLanes      {a, b, c, d}   {a, a + b, a + b + c, a + b + c + d}
 #pragma once
 
 #include <vector>
@@ -24,6 +24,6 @@ InstId CombineLanes(VectorBuilder& builder, Op combine, InstId vector);
 InstId WideningSum(VectorBuilder& builder, std::vector<InstId> vectors, Bits largest, int bytes);
 
 // Each lane plus all those before it.
-InstId PrefixSum(VectorBuilder& builder, InstId vector);
+InstId ScanLanes(VectorBuilder& builder, Op combine, InstId vector);
 
 }  // namespace bitlathe

@@ -50,7 +50,7 @@ struct Jit::Session {
 
   orc::ExecutionSession orc;
   orc::ObjectLinkingLayer linker;
-  orc::JITDylib& libc;  // For fmod and pow.
+  orc::JITDylib& libc;  // For fmod, pow and fma.
   std::atomic<int64_t> loads = 0;
   std::atomic<int64_t> unloads = 0;
 };

@@ -5,7 +5,7 @@
 #include "compiler/base/buffer_pool.h"
 #include "compiler/base/checkpoint.h"
 #include "compiler/codegen/code_generator.h"
-#include "compiler/eval/top_k.h"
+#include "compiler/eval/routines.h"
 #include "compiler/lower/print_plan.h"
 #include "compiler/vectorize/vectorize.h"
 #include "runtime/guarded.h"
@@ -26,6 +26,13 @@ struct Failure {
   Status status;
   std::chrono::steady_clock::time_point expiry;
 };
+
+void RunStep(const RoutineStep& step, std::span<std::byte* const> buffers) {
+  absl::InlinedVector<Tensor, 3> operands;
+  for (const auto& [buffer, dtype, layout] : step.operands)
+    operands.emplace_back(TensorType{dtype, layout.shape}, layout.strides, buffers[buffer] + layout.offset, nullptr);
+  RunRoutine(step.node, operands, Tensor(step.node.type, buffers[step.result], nullptr));
+}
 
 }  // namespace
 
@@ -118,9 +125,8 @@ double TemporaryBytes(const Executable& executable) {
   double most = 0;
   for (const Step& step : plan.steps) {
     for (int buffer : step.first_uses) held += bytes_of(buffer);
-    const auto* top_k = std::get_if<TopKStep>(&step.work);
-    most =
-        std::max(most, held + (top_k != nullptr ? TopKScratchBytes(top_k->position_type.shape.back()) : 0));
+    const auto* routine = std::get_if<RoutineStep>(&step.work);
+    most = std::max(most, held + (routine != nullptr ? RoutineScratchBytes(routine->node) : 0));
     for (int buffer : step.last_uses) held -= bytes_of(buffer);
   }
   return most;
@@ -202,9 +208,8 @@ Status NativeBackend::Run(const Executable& executable, std::span<const Tensor> 
       BITLATHE_ASSIGN(temporaries[buffer], parts_->pool.Allocate(plan.buffers[buffer].type));
       addresses[buffer] = temporaries[buffer].data();
     }
-    if (const auto* top_k = std::get_if<TopKStep>(&step.work)) {
-      TopKPositions(Tensor(top_k->value_type, addresses[top_k->values], nullptr), top_k->largest,
-                    Tensor(top_k->position_type, addresses[top_k->positions], nullptr));
+    if (const auto* routine = std::get_if<RoutineStep>(&step.work)) {
+      RunStep(*routine, addresses);
     } else {
       const auto& launch = std::get<Launch>(step.work);
       if (const auto fault = parts_->launcher.Run(plan, launch, functions, addresses)) {

@@ -47,27 +47,36 @@ std::vector<Alias> FindAliases(const Invocation& invocation) {
 }
 
 // The key without the values. Each list follows its length, so no key is the start of another.
-std::string Signature(const Invocation& invocation, std::span<const Alias> aliases) {
+std::string Signature(const Invocation& invocation, std::span<const Alias> aliases, const Dims& sizes) {
   std::string key;
   key.reserve(256);
   Append(key, std::ssize(invocation.program->id));
   key += invocation.program->id;
   Append(key, invocation.simplifies ? 1 : 0);
   Append(key, std::ssize(invocation.arguments));
-  for (const auto& [name, value, big_endian] : invocation.arguments) {
+  for (const auto& [name, value, big_endian, element, window] : invocation.arguments) {
     Append(key, std::ssize(name));
     key += name;
     Append(key, static_cast<int>(value.dtype()));
     Append(key, big_endian ? 1 : 0);
+    Append(key, std::ssize(element));
+    key += element;
     Append(key, value.type().rank());
     for (const int64_t extent : value.shape()) Append(key, extent);
     for (const int64_t stride : value.strides()) Append(key, stride);
+    Append(key, window ? 1 : 0);
+    for (int axis = 0; window && axis < value.type().rank(); ++axis) {
+      for (const int64_t number : {window->whole[axis], window->part.starts[axis], window->part.axes[axis].step})
+        Append(key, number);
+    }
   }
   Append(key, std::ssize(aliases));
   for (const Alias& alias : aliases) {
     Append(key, alias.output);
     Append(key, alias.input);
   }
+  Append(key, std::ssize(sizes));
+  for (const int64_t size : sizes) Append(key, size);
   return key;
 }
 
@@ -85,7 +94,8 @@ std::optional<std::string> Values(const Invocation& invocation, std::span<const 
 
 // One that decides a shape is about to be copied, and its few elements may lie gigabytes apart.
 void PackSmallArguments(Invocation& invocation) {
-  for (auto& [name, value, big_endian] : invocation.arguments) {
+  for (Argument& argument : invocation.arguments) {
+    Tensor& value = argument.value;
     const bool is_small = value.type().element_count() <= frontend::kMaxSmallInputElements;
     if (is_small && value.data() != nullptr && !value.IsRowMajor())
       value = PackedInto(Tensor::Allocate(value.type()), value);
@@ -94,11 +104,11 @@ void PackSmallArguments(Invocation& invocation) {
 
 // If a value changed between the front end's reading it and ours, other clients would find the wrong
 // graph under the key. So what another process can write is copied, and then read again.
-StatusOr<Specialization> SpecializeOnStableValues(Invocation& invocation) {
+StatusOr<Specialization> SpecializeOnStableValues(Invocation& invocation, const Dims& sizes) {
   std::vector<bool> is_stable(invocation.arguments.size(), !invocation.arguments_may_change);
   while (true) {
     BITLATHE_ASSIGN(Specialization specialization,
-                    invocation.program->program->Specialize(invocation.arguments));
+                    invocation.program->program->Specialize(invocation.arguments, &sizes));
     if (std::ranges::all_of(specialization.shape_deciding, [&](int i) { return is_stable[i]; })) {
       return specialization;
     }
@@ -137,15 +147,16 @@ std::shared_ptr<PreparedProgram> PlanCache::Find(const std::string& signature, c
   return entry != nullptr ? entry->prepared : nullptr;
 }
 
-StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Build(std::string signature, Invocation& invocation,
+StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Build(std::string signature, Invocation& invocation, const Dims& sizes,
                                                             PipelineOptions options, CallReport& report) {
   const Hooks::Hold planning = hooks_.on_planning(report);
   const UnforkableSection section;
   Stopwatch stopwatch;
-  BITLATHE_ASSIGN(Specialization source, SpecializeOnStableValues(invocation));
-  report.specialize_seconds = stopwatch.Lap();
-  auto prepared = std::make_shared<PreparedProgram>(std::move(source), std::move(options));
-  if (invocation.simplifies) report.simplify_seconds = stopwatch.Lap();
+  BITLATHE_ASSIGN(Specialization source, SpecializeOnStableValues(invocation, sizes));
+  if (source.is_measurement) options.aliases.clear();
+  report.specialize_seconds += stopwatch.Lap();
+  auto prepared = std::make_shared<PreparedProgram>(std::move(source), sizes, std::move(options));
+  if (invocation.simplifies) report.simplify_seconds += stopwatch.Lap();
 
   BITLATHE_ASSIGN(prepared->memory, hooks_.on_keeping(prepared->memory_bytes()));
   const std::optional<std::string> values = Values(invocation, prepared->shape_deciding());
@@ -156,19 +167,33 @@ StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Build(std::string signatur
   return prepared;
 }
 
+StatusOr<int64_t> PlanCache::Measure(const PreparedCall& measurement, CallReport& report) const {
+  if (const Status has_data = measurement.program->CheckInputsHaveData(measurement.operands.inputs); !has_data.ok())
+    return InvalidArgument("a size in the program depends on the data, and {}", std::string(has_data.message()));
+  BITLATHE_ASSIGN(const Tensor size, hooks_.measure(measurement, report));
+  return static_cast<int64_t>(size.At(0));
+}
+
 StatusOr<PreparedCall> PlanCache::Get(Invocation invocation, CallReport& report) {
   PipelineOptions options = Canonicalize(invocation);
-  std::string signature = Signature(invocation, options.aliases);
-  PreparedCall prepared{Find(signature, invocation)};
-  report.plan_cache_hit = prepared.program != nullptr;
-  ++(report.plan_cache_hit ? hits_ : misses_);
-  if (!report.plan_cache_hit) {
-    BITLATHE_ASSIGN(prepared.program, Build(std::move(signature), invocation, std::move(options), report));
+  report.plan_cache_hit = true;
+  for (Dims sizes;;) {
+    std::string signature = Signature(invocation, options.aliases, sizes);
+    PreparedCall call{Find(signature, invocation)};
+    if (call.program == nullptr) {
+      if (std::exchange(report.plan_cache_hit, false)) ++misses_;
+      BITLATHE_ASSIGN(call.program, Build(std::move(signature), invocation, sizes, options, report));
+    }
+    if (call.program->is_measurement()) {
+      for (const Argument& argument : invocation.arguments) call.operands.inputs.push_back(argument.value);
+      BITLATHE_ASSIGN(sizes.emplace_back(), Measure(call, report));
+      continue;
+    }
+    if (report.plan_cache_hit) ++hits_;
+    for (Argument& argument : invocation.arguments) call.operands.inputs.push_back(std::move(argument.value));
+    call.operands.destinations = std::move(invocation.destinations);
+    return call;
   }
-  for (Argument& argument : invocation.arguments)
-    prepared.operands.inputs.push_back(std::move(argument.value));
-  prepared.operands.destinations = std::move(invocation.destinations);
-  return prepared;
 }
 
 }  // namespace bitlathe

@@ -14,13 +14,14 @@ namespace bitlathe {
 PipelineOptions Canonicalize(Invocation& invocation);
 
 // The key is the program, whether it is simplified, the arguments' names, types and strides, which
-// outputs alias which of them, and the values of those that decide shapes. Thread-safe.
+// outputs alias which of them, the values of those that decide shapes, and the sizes that have been measured.
+// Thread-safe.
 class PlanCache {
  public:
   PlanCache(int64_t max_entries, int64_t max_bytes, const Hooks* hooks)
       : hooks_(*hooks), entries_(max_entries, max_bytes) {}
 
-  // Finds or builds the prepared program, and says which in the report.
+  // Finds or builds the prepared program, and says which in the report. The hooks run any measurements.
   StatusOr<PreparedCall> Get(Invocation invocation, CallReport& report);
 
   int64_t hits() const { return hits_; }
@@ -30,8 +31,9 @@ class PlanCache {
   struct Entry;
 
   std::shared_ptr<PreparedProgram> Find(const std::string& signature, const Invocation& invocation);
-  StatusOr<std::shared_ptr<PreparedProgram>> Build(std::string signature, Invocation& invocation,
+  StatusOr<std::shared_ptr<PreparedProgram>> Build(std::string signature, Invocation& invocation, const Dims& sizes,
                                                    PipelineOptions options, CallReport& report);
+  StatusOr<int64_t> Measure(const PreparedCall& measurement, CallReport& report) const;
 
   const Hooks& hooks_;
   LruCache<const Entry> entries_;

@@ -27,11 +27,14 @@ std::vector<OutputType> OutputTypesOf(const Graph& graph) {
 
 }  // namespace
 
-PreparedProgram::PreparedProgram(Specialization source, PipelineOptions options)
+PreparedProgram::PreparedProgram(Specialization source, Dims sizes, PipelineOptions options)
     : output_types_(OutputTypesOf(source.graph)),
+      output_elements_(std::move(source.output_elements)),
       shape_deciding_(std::move(source.shape_deciding)),
+      sizes_(std::move(sizes)),
+      is_measurement_(source.is_measurement),
       pipeline_(std::move(source.graph), std::move(options)) {
-  Measure();
+  EstimateCosts();
 }
 
 Status PreparedProgram::CheckInputsHaveData(std::span<const Tensor> inputs) const {
@@ -42,7 +45,7 @@ Status PreparedProgram::CheckInputsHaveData(std::span<const Tensor> inputs) cons
   return OkStatus();
 }
 
-void PreparedProgram::Measure() {
+void PreparedProgram::EstimateCosts() {
   const Graph& graph = body().graph;
   const std::vector<bool> live = graph.LiveNodes();
   double compile_seconds = kCompileSeconds;

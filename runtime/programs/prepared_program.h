@@ -26,12 +26,18 @@ struct OutputType {
 // Thread-safe.
 class PreparedProgram {
  public:
-  PreparedProgram(Specialization source, PipelineOptions options);
+  PreparedProgram(Specialization source, Dims sizes, PipelineOptions options);
 
   const std::vector<OutputType>& output_types() const { return output_types_; }
+  // One for each output, as in Argument::element.
+  const std::vector<std::string>& output_elements() const { return output_elements_; }
   const InPlaceGraph& body() const { return pipeline_.optimized(); }
   // The positions of the inputs whose values it holds for, and not only their types.
   const std::vector<int>& shape_deciding() const { return shape_deciding_; }
+  // The measured sizes that it holds for, and whether it only measures the next.
+  const Dims& sizes() const { return sizes_; }
+  bool is_measurement() const { return is_measurement_; }
+  bool holds_for_any_values() const { return shape_deciding_.empty() && sizes_.empty(); }
 
   Status CheckInputsHaveData(std::span<const Tensor> inputs) const;
 
@@ -51,10 +57,13 @@ class PreparedProgram {
   std::atomic<std::chrono::steady_clock::time_point> interpret_until{};
 
  private:
-  void Measure();
+  void EstimateCosts();
 
   std::vector<OutputType> output_types_;
+  std::vector<std::string> output_elements_;
   std::vector<int> shape_deciding_;
+  Dims sizes_;
+  bool is_measurement_;
   Pipeline pipeline_;
   bool is_quick_to_interpret_ = false;
   GraphCost cost_;

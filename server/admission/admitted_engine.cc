@@ -49,6 +49,11 @@ Engine::Options AdmittedEngine::OptionsOfCore() {
     return std::make_shared<Admission::Planning>(admission_, &report);
   };
   core.hooks.on_keeping = [this](int64_t bytes) { return program_memory_.Take(bytes); };
+  core.hooks.measure = [this](const PreparedCall& call, CallReport& report) -> StatusOr<Tensor> {
+    BITLATHE_TRY(CheckWork(call));
+    BITLATHE_ASSIGN(const Tensors outputs, Run(call, v1::ENGINE_KIND_UNSPECIFIED, report));
+    return outputs.front();
+  };
   return core;
 }
 

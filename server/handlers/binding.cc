@@ -16,6 +16,27 @@ StatusOr<Tensor> TypeAlone(const v1::Layout& layout) {
   return Tensor(std::move(type), std::move(strides), nullptr, nullptr);
 }
 
+Status SetWindow(const v1::Window& message, Argument& argument) {
+  BITLATHE_TRY(CheckFieldsAreKnown(message));
+  const Shape& shape = argument.value.shape();
+  Argument::Window window{Shape(message.shape().begin(), message.shape().end())};
+  BITLATHE_TRY(Validate({argument.value.dtype(), window.whole}));
+  if (window.whole.size() != shape.size() || message.starts_size() != shape.size() ||
+      message.steps_size() != shape.size() || !std::ranges::equal(message.counts(), shape)) {
+    return InvalidArgument("each list of `window` needs a number for each axis, and its `counts` are the tensor's shape");
+  }
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const int64_t start = message.starts(axis);
+    const int64_t step = message.steps(axis);
+    if (start < 0 || step < 1 || shape[axis] < 1 || start + __int128{step} * (shape[axis] - 1) >= window.whole[axis])
+      return InvalidArgument("along axis {}, `window` is empty or reaches outside its `shape`", axis);
+    window.part.starts.push_back(start);
+    window.part.axes.push_back({axis, shape[axis] == 1 ? 1 : step, shape[axis]});
+  }
+  argument.window = std::move(window);
+  return OkStatus();
+}
+
 }  // namespace
 
 StatusOr<Tensor> ApplyLayout(const Tensor& whole, const v1::Layout& layout) {
@@ -93,7 +114,10 @@ StatusOr<Invocation> Binding::BindInputs(std::shared_ptr<const RegisteredProgram
   for (const v1::Input& input : inputs) {
     StatusOr<Tensor> value = BindInput(input);
     if (!value.ok()) return wire::WithContext(value.status(), fmt::format("input '{}'", input.name()));
-    invocation.arguments.push_back({input.name(), *std::move(value), input.big_endian()});
+    Argument& argument = invocation.arguments.emplace_back(input.name(), *std::move(value), input.big_endian(), input.element());
+    if (input.has_window()) {
+      BITLATHE_TRY(wire::WithContext(SetWindow(input.window(), argument), fmt::format("input '{}'", input.name())));
+    }
     invocation.arguments_may_change |= input.has_region_id();
   }
   return invocation;

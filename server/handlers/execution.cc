@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/analysis/needed_regions.h"
 #include "proto/engine_codec.h"
 #include "runtime/guarded.h"
 #include "server/handlers/binding.h"
@@ -27,7 +28,28 @@ void DescribeOutputs(const PreparedProgram& program, Repeated<v1::Output>* outpu
   for (const auto& [name, type] : program.output_types()) {
     v1::Output* output = outputs->Add();
     output->set_name(name);
+    output->set_element(program.output_elements()[outputs->size() - 1]);
     wire::SetType(type, output->mutable_tensor());
+  }
+}
+
+// A size that has been measured may depend on elements that nothing else does.
+void DescribeNeeds(const PreparedProgram& program, v1::RegisterProgramResponse& response) {
+  const Graph& graph = program.body().graph;
+  if (!program.sizes().empty()) return;
+  const std::vector<std::optional<Region>> needed = NeededRegions(graph, RootNodes(graph));
+  for (int i = 0; i < std::ssize(graph.inputs()); ++i) {
+    const auto& [name, node] = graph.inputs()[i];
+    const Shape& shape = graph[node].shape();
+    const Region region = needed[node].value_or(Region(shape.size()));
+    if (ElementCount(ShapeOf(region)) >= ElementCount(shape) || std::ranges::count(program.shape_deciding(), i) > 0) continue;
+    v1::Window& window = (*response.mutable_needed())[name];
+    window.mutable_shape()->Add(shape.begin(), shape.end());
+    for (const auto& [start, step, count] : region) {
+      window.add_starts(start);
+      window.add_steps(step);
+      window.add_counts(count);
+    }
   }
 }
 
@@ -152,6 +174,7 @@ Status RegisterProgram(const Caller& caller, const Parcel<v1::RegisterProgramReq
     BITLATHE_ASSIGN(const PreparedCall call, engine.core().Prepare(std::move(invocation), report));
     prepared = call.program;
     DescribeOutputs(*prepared, response.message.mutable_outputs());
+    DescribeNeeds(*prepared, response.message);
   }
   if (request.message.compile())
     BITLATHE_TRY(engine.core().Load(prepared, Strategy::kCompile, report).status());

@@ -47,8 +47,8 @@ def test_bfloat16_is_two_opaque_bytes(read, tmp_path):
         (npy_bytes(SAMPLE)[:-1], "takes 48 bytes, but 47 follow"),
         (npy_bytes(SAMPLE).replace(b"shape", b"shope"), "header is damaged"),
         (npy_bytes(SAMPLE).replace(b"(2, 3", b"(2,-3"), "negative extent"),
-        (npy_bytes(np.zeros(2, complex)), "'<c16'"),
-        (npy_bytes(np.zeros(2, "u1,u2")), "'structured'"),
+        (npy_bytes(np.zeros(2, "U3")), "'<U3'"),
+        (npy_bytes(np.zeros(2, "u1,S2")), "'|S2'"),
     ],
 )
 def test_bad_npy(refusal, tmp_path, content, cause):

@@ -28,7 +28,7 @@ class Pod(contextlib.ExitStack):
             path.mkdir()
             path.chmod(0o777)  # As the kubelet makes them.
             if volume.get("secret") == {"secretName": "bitlathe-tls"}:
-                authority = Authority(path)
+                authority = Authority(self.folder)
                 for source, name in zip(authority.server, ["tls.crt", "tls.key"], strict=True):
                     source.rename(path / name)
                 authority.cert.rename(path / "ca.crt")

@@ -98,6 +98,8 @@ def apply(ufunc, method, inputs, options):
     others = {name: value for name, value in options.items() if name != "dtype"}
     if ufunc.__name__ == "clip":
         return clip(inputs, options)
+    if method in ("at", "reduceat"):
+        return getattr(ufunc, method)(*inputs, **options)
     if ufunc is np.add and method != "__call__":
         if dtype is not None and (dtype == BFLOAT16 or not is_float(dtype)):
             inputs = [cast(inputs[0], dtype)]

@@ -1,9 +1,9 @@
 """Seeded random programs over every operation and type."""
 
-from tests.differential import oracle, random_arithmetic, random_formats, random_movement
+from tests.differential import oracle, random_arithmetic, random_formats, random_jobs, random_movement
 from tests.differential.draft import Draft, UnsuitableError, names_in
 
-STATEMENTS = random_arithmetic.WEIGHTS | random_movement.WEIGHTS
+STATEMENTS = random_arithmetic.WEIGHTS | random_movement.WEIGHTS | random_jobs.WEIGHTS
 
 
 def attempt(draft, weights):

@@ -2,6 +2,7 @@
 
 import functools
 import warnings
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -41,12 +42,22 @@ def frombuffer(buffer, *arguments, **options):
     return np.frombuffer(buffer.tobytes(), *arguments, **options)
 
 
+def unamended(function):
+    """For one that is written in NumPy, whose inner steps need real scalars."""
+
+    def call(*arguments, **options):
+        return function(*map(edge_table.plain, arguments), **options)
+
+    return call
+
+
 # The functions that do not come to Array's methods by themselves.
 AMENDMENTS = {
     np.where: where,
     np.frombuffer: frombuffer,
     **{f: joining(f) for f in (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack)},
     **{f: converting(f) for f in (np.array, np.asarray, np.ascontiguousarray)},
+    **{f: unamended(f) for f in (np.histogram, np.median, np.unique, np.isin, np.digitize, np.argwhere)},
 }
 
 
@@ -73,7 +84,7 @@ class Namespace:
         member = getattr(self.inner, name)
         if isinstance(member, type) and issubclass(member, np.generic):
             member = ScalarType(member)
-        elif callable(member):
+        elif callable(member) or isinstance(member, ModuleType):
             member = Namespace(AMENDMENTS.get(member, member))
         setattr(self, name, member)
         return member

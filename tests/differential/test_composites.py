@@ -100,7 +100,7 @@ REFUSED_BY_NUMPY = {
     "np.ptp(mask)": "not defined for bool",
     "np.diff(v, -1)": "must not be negative",
     "np.diff(m, axis=2)": "np.diff: ",
-    "np.add.accumulate(s)": "scalar",
+    "np.add.accumulate(s)": "axis 0 is out of bounds",
     "np.divmod(m, n, out=m)": "pair",
     "np.result_type()": "at least one",
     "np.can_cast(m, m.dtype, 'some')": "casting must be",
@@ -122,7 +122,6 @@ def test_refusal(driver, body, cause):
     [
         ("v.prod()", "float16", "give dtype=np.float32"),
         ("v.prod(initial=2)", "float32", "no initial="),
-        ("v[codes] = 0; v", "int16", "only if that is constant"),
     ],
 )
 def test_what_numpy_takes_and_bitlathe_refuses(driver, body, dtype, cause):

@@ -146,8 +146,6 @@ REFUSED_BY_NUMPY = {
 }
 
 REFUSED_BY_BITLATHE = {
-    "m @ (n.T * 0.5)": "matrix products of floats",
-    "np.convolve(v, [0.5, 0.5])": "of floats",
     "np.ldexp(1, codes)": "give the first operand a type",
     f"w = {WINDOWS}(v, 2); v[0] = 1; w": "has since been assigned to",
 }

@@ -92,14 +92,8 @@ REFUSED_BY_NUMPY = {
 }
 
 OUT_OF_SCOPE = {
-    "r @ r.T": "matri",
-    "np.dot(r, r.T)": "dot",
     "np.exp(r)": "exp",
-    "r.astype(np.complex64)": "complex",
-    "v[v > 3]": "mask",
     "v[[True, False]]": "the mask has 2 elements",
-    "np.nonzero(v)": "nonzero",
-    "np.where(v)": "where",
     "v ** v": "exponent",
     "v.reshape((1,) * 16 + (67,))": "16",
 }

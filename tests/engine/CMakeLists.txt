@@ -1,1 +1,1 @@
-bitlathe_add_tests(bitlathe_engine)
+bitlathe_add_tests(bitlathe_engine bitlathe_random_graphs)

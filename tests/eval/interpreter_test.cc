@@ -56,7 +56,7 @@ TEST(Interpreter, AgreesWithTheDefinitionAcrossChunks) {
       graph.Reduce(graph.Elementwise(Op::kMul, {floats, floats}), Op::kAdd, {axis});
       graph.Gather(flipped, x, axis);
     }
-    graph.Scan(floats, shape[0] < shape[1] ? 0 : 1);
+    graph.Scan(floats, Op::kAdd, shape[0] < shape[1] ? 0 : 1);
     graph.TopK(graph.Elementwise(Op::kShr, {x, graph.Splat(DType::kInt16, 9, shape)}), 3, true);
     std::vector<Tensor> values = {input};
     for (NodeId id = 1; id < graph.size(); ++id) {

@@ -51,6 +51,8 @@ def fuzz(seeds, machine):
             except harness.ExportError as error:
                 if "decides a shape" in error.args[1]:
                     tally["not exported, since an input's value decides a shape"] += 1
+                elif "only the runtime has" in error.args[1] or "bulk data" in error.args[1]:
+                    tally["not exported, since it scatters or has a size from the data"] += 1
                 else:
                     judge(seed, case, Answer(*error.args))
         calls = [harness.Call(header, case.inputs, seed % 3 * 2, seed % 2) for seed, case, header in exports]

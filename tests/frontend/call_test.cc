@@ -141,7 +141,6 @@ TEST(CallMessage, RefusesWhatIsMalformed) {
       {adding(deep), "nested past the limit of 32 levels"},
       {adding("integer: 1") + " keywords {name: 'dtype'}", "argument 'dtype' of np.add: no field"},
       {adding("integer: 1") + " keywords {name: 'axis' value {none {}}}", "has no parameter 'axis'"},
-      {"function: '.fill' arguments {node: 'x'} arguments {integer: 1}", "the result is None"},
       {"function: 'np.dtype' arguments {text: 'u1'}", "a node holds only arrays and numbers"},
   };
   for (const auto& [call, cause] : cases) {

@@ -82,6 +82,7 @@ std::string LimitTable() {
       {"bytes of the file's name", kMaxFileNameBytes},
       {"parameters of a function", kMaxParameters},
       {"elements of an input that decides a shape", kMaxSmallInputElements},
+      {"sizes that come from bulk data", kMaxMeasurements},
       {"axes of an array", kMaxRank},
   };
   std::string text = "\n| what | at most |\n|---|---|\n";

@@ -23,24 +23,13 @@ std::string Times(int count, std::string_view text) {
 
 TEST(Refusals, OutOfScopeByName) {
   ExpectRefusals({
-      {"r @ r", "matrix products of floats are out of scope"},
-      {"np.einsum('ij', x)", "np.einsum is not supported: matrix products"},
-      {"r.dot(r)", "matrix products"},
       {"np.exp(r)", "np.exp is not supported: transcendental functions"},
-      {"r ** 1.5", "a constant whole exponent, or the base 2"},
-      {"3 ** v", "a constant whole exponent, or the base 2"},
+      {"r ** 1.5", "a power needs a constant whole exponent"},
+      {"3 ** v", "a power needs a constant whole exponent"},
       {"np.gradient(r)", "gradients are out of scope"},
       {"x.astype('U3')", "never strings"},
       {"np.array(['a'])", "not the string 'a'"},
-      {"r * 1j", "complex numbers are out of scope"},
-      {"r.astype(np.complex64)", "complex numbers are out of scope"},
-      {"x[x > 0]", "boolean masks are out of scope"},
-      {"v[v > 0] = v\nv", "boolean masks are out of scope"},
-      {"v[v > 0] += v\nv", "boolean masks are out of scope"},
-      {"np.nonzero(x)", "shapes that depend on bulk data"},
-      {"np.where(x)", "needs both x and y"},
-      {"np.sort(x)", "np.sort is not supported"},
-      {"v[i] = 0\nv", "assignment through an index array"},
+      {"v[v > 0] = v\nv", "cannot assign a value of shape [6] to int16[3]"},
   });
 }
 
@@ -175,8 +164,6 @@ TEST(Refusals, AssignmentsThatNumPyMightShowElsewhere) {
 
 TEST(Refusals, OutsideThePythonSubset) {
   ExpectRefusals({
-      {"while n: pass\nx", "test.py:4:5: `while` is outside the Python subset"},
-      {"(lambda: x)()", "`lambda` is outside"},
       {"class A: pass\nx", "`class` is outside"},
       {"try: pass\nx", "`try` is outside"},
       {"with x: pass\nx", "`with` is outside"},

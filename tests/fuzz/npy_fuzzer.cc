@@ -17,19 +17,27 @@ Tensor FileOf(std::string_view bytes) {
   return {{DType::kUint8, {std::ssize(bytes)}}, reinterpret_cast<std::byte*>(memory->data()), memory};
 }
 
+StatusOr<StoredArray> ReadArray(std::string_view bytes) {
+  return ReadNpy([&](int64_t count) -> StatusOr<Tensor> {
+    const std::string_view taken = bytes.substr(0, count);
+    bytes.remove_prefix(taken.size());
+    return FileOf(taken);
+  });
+}
+
 StatusOr<StoredArray> ReadArchive(std::string_view bytes) {
   static const int file = memfd_create("npz", 0);
   BITLATHE_CHECK(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == bytes.size());
-  BufferPool pool(0);
-  return ReadNpz(fmt::format("/proc/self/fd/{}", file), "x", true, pool);
+  return ReadNpz(fmt::format("/proc/self/fd/{}", file), "x", true);
 }
 
 void Fuzz(std::string_view bytes) {
-  const StatusOr<StoredArray> read = bytes.starts_with("PK") ? ReadArchive(bytes) : ParseNpy(FileOf(bytes));
+  const StatusOr<StoredArray> read = bytes.starts_with("PK") ? ReadArchive(bytes) : ReadArray(bytes);
   if (!read.ok()) return;
   const Tensor dense = read->tensor.RowMajor();
-  const Tensor again = ParseNpy(FileOf(NpyHeader(dense.type()).append(AsText(dense)))).value().tensor;
-  BITLATHE_CHECK(again.type() == dense.type() && AsText(again) == AsText(dense));
+  const StoredArray again = ReadArray(NpyHeader(dense.type(), read->element).append(AsText(dense))).value();
+  BITLATHE_CHECK(again.tensor.type() == dense.type() && AsText(again.tensor) == AsText(dense));
+  BITLATHE_CHECK(again.element == read->element);
 }
 
 }  // namespace

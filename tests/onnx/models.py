@@ -11,7 +11,8 @@ OPERATORS = """
     ConstantOfShape Shape Size Range Pad Gather GatherElements Cast CastLike BitCast BitShift BitwiseAnd
     BitwiseOr BitwiseXor BitwiseNot And Or Xor Not Add Sub Mul Div Mod Neg Abs Min Max Clip Floor Ceil Round
     Sqrt Equal Less LessOrEqual Greater GreaterOrEqual Where ReduceSum ReduceMin ReduceMax ArgMin ArgMax TopK
-    DepthToSpace SpaceToDepth
+    DepthToSpace SpaceToDepth MatMul MatMulInteger Einsum QuantizeLinear DequantizeLinear Compress NonZero
+    Scatter ScatterElements ScatterND GatherND CumSum ReduceMean ReduceProd
 """.split()  # noqa: SIM905
 
 DTYPES = [np.dtype(code) for code in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")]

@@ -25,6 +25,8 @@ def of_x(expected, **values):
     return {"X": X, "data": X, "input": X, **values}, expected
 
 
+SCATTERED = of_x(np.dstack([Y[..., 1], X[..., 1:3], Y[..., 0]]), indices=PICKS, updates=Y[..., :2], axis=2)
+
 # For each operator, its values under every name that a version has for them, and the outputs.
 EXAMPLES = {
     "Slice": of_x(X[:, 1:, :-1], starts=[0, 1], ends=[-1, 99], axes=[2, 1]),
@@ -98,6 +100,26 @@ EXAMPLES = {
         {"input": IMAGE, "blocksize": 2},
         np.concatenate([IMAGE[..., i::2, j::2] for i in (0, 1) for j in (0, 1)], 1),
     ),
+    "MatMul": binary(np.matmul, X, Y.mT),
+    "MatMulInteger": (
+        {"A": BYTES[0], "B": COUNTS[0].T, "a_zero_point": np.uint8(9)},
+        (BYTES[0].astype(np.int32) - 9) @ COUNTS[0].T,
+    ),
+    "Einsum": ({"Inputs": (X, Y), "equation": "bij,bkj->bik"}, X @ Y.mT),
+    "QuantizeLinear": (
+        {"x": X, "y_scale": TWO, "y_zero_point": np.uint8(1)},
+        (np.rint(X / 2) + 1).clip(0).astype(np.uint8),
+    ),
+    "DequantizeLinear": ({"x": BYTES, "x_scale": TWO, "x_zero_point": np.uint8(9)}, (BYTES - ONE * 9) * 2),
+    "Compress": of_x(X[:, ::2], condition=[True, False, True], axis=1),
+    "NonZero": of_x(np.argwhere(X).T),
+    "Scatter": SCATTERED,
+    "ScatterElements": SCATTERED,
+    "ScatterND": of_x(np.stack([X[0], Y[0]]), indices=[[1]], updates=Y[:1]),
+    "GatherND": of_x(X[[1, 0], [2, 1]], indices=[[1, 2], [0, 1]]),
+    "CumSum": ({"x": X, "axis": 1}, X.cumsum(1)),
+    "ReduceMean": of_x(X.mean(2, keepdims=True), axes=[2]),
+    "ReduceProd": of_x(X.prod(0), axes=[0], keepdims=0),
 }
 
 SCHEMAS = [s for s in onnx.defs.get_all_schemas_with_history() if s.name in OPERATORS and not s.domain]

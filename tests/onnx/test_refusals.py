@@ -30,11 +30,11 @@ def test_all_that_is_missing_is_listed_at_once(run):
     external = TensorProto(name="w", data_type=TensorProto.FLOAT, data_location=TensorProto.EXTERNAL)
     external.external_data.add(key="location", value="weights.bin")
     needy = model(
-        node("MatMul", "x w", "a"),
-        node("MatMul", "a w", "b"),
+        node("Conv", "x w", "a"),
+        node("Conv", "a w", "b"),
         node("Add", "b b", "c", domain="com.example"),
         node("BitwiseNot", "c", "d"),
-        node("Cast", "d", "e", to=TensorProto.INT4),
+        node("Cast", "d", "e", to=TensorProto.FLOAT4E2M1),
         node("Abs", "e", "f", exactly=1),
         node("If", "f", then_branch=body, else_branch=body),
         inputs=[declared("x", TensorProto.STRING), helper.make_tensor_sequence_value_info("s", 1, None)],
@@ -43,8 +43,9 @@ def test_all_that_is_missing_is_listed_at_once(run):
     )
     reason = (
         "the model needs what Bitlathe lacks: attributes: Abs.exactly in opset 17; "
-        "operators: BitwiseNot (not in opset 17), Erf, If, MatMul, com.example.Add; "
-        "storage: external data (save the model as one file); types: INT4, STRING, sequence"
+        "operators: BitwiseNot (not in opset 17), Conv, Erf, If, com.example.Add; "
+        "storage: external data (only the command reads it: save the model as one file); "
+        "types: FLOAT4E2M1, STRING, sequence"
     )
     with refused("INVALID_ARGUMENT", reason):
         run(needy)

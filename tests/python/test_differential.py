@@ -8,13 +8,13 @@ import pytest
 
 import bitlathe
 from bench.jobs import as_list
-from tests.differential import compare, oracle, test_arrays, test_conformance, test_elementwise, test_idioms
+from tests.differential import compare, composites, oracle, test_arrays, test_conformance, test_elementwise, test_idioms, test_jobs
 from tests.differential.generator import generate
 from tests.differential.tables import Checker
 
 # What program text compiles, and the tracer leaves to NumPy because NumPy's answer may be another.
 LEFT_TO_NUMPY = re.compile(
-    "ml_dtypes|order of the writes|order of its own|depend on the machine|object is not"
+    "ml_dtypes|order of the(se)? writes|order of its own|depend on the machine|object is not"
 )
 
 
@@ -32,7 +32,9 @@ def outcome(source, inputs, wrap):
         raise
     except oracle.REFUSALS as error:
         return type(error)
-    return tuple(map(oracle.as_output, as_list(result)))
+    outputs = map(oracle.as_output, as_list(result))
+    # An array of Python objects holds addresses, so its text stands for it.
+    return tuple(np.frombuffer(repr(it).encode(), np.uint8) if it.dtype == object else it for it in outputs)
 
 
 def fault(client, source, inputs, any_nan=True):
@@ -73,6 +75,15 @@ def _tests_of(module):
 TestArrays = type("TestArrays", (), _tests_of(test_arrays))
 TestIdioms = type("TestIdioms", (), _tests_of(test_idioms))
 TestElementwise = pytest.mark.long(type("TestElementwise", (), _tests_of(test_elementwise)))
+
+
+@pytest.mark.parametrize(
+    "row", test_jobs.EVERY_TYPE + test_jobs.OF_INTEGERS + test_jobs.OF_NUMBERS + test_jobs.COMPOUND
+)
+def test_whole_jobs(client, row):
+    for dtype in ["uint8", "int16", "int64"] + ["float32"] * (row in test_jobs.EVERY_TYPE + test_jobs.OF_NUMBERS):
+        inputs = composites.inputs_of(row, dtype, ordinary=row in test_jobs.OF_NUMBERS)
+        assert not fault(client, compare.program(row.replace("; ", "\n"), inputs), inputs)
 
 
 def test_conformance_cases(embedded_client):

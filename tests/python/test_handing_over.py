@@ -14,9 +14,6 @@ X = random_bytes(8, 12)
 
 STEPS = [
     ("y = 1; x if x[0, 0] else y", "np.where"),
-    ("y = x > 9; x[y]", "np.where"),
-    ("y = x > 9; np.where(y)", "np.where(mask, a, b)"),
-    ("y = x > 9; y.nonzero()", "depends on the data"),
     ("y = x[0, 0] & 7; x[0, y : y + 2]", "bl.dynamic_slice"),
     ("y = x[0, 0] & 1; [1, 2][y]", "keep it an array"),
     ("y = x.sum(); int(y)", ".astype"),
@@ -25,10 +22,10 @@ STEPS = [
     ("y = x.T / 3; x @ y", "multiply, and sum"),
     ("y = x / 3; y**2.2", "depend on the machine"),
     ("y = x / 3; y[:, 1:].sum()", "np.ascontiguousarray"),
-    ("y = x; np.argsort(y)", "bl.top_k"),
-    ("y = x; y.astype(np.complex64)", "complex64 is not compiled"),
-    ("y = x; y.sum(where=x > 1)", "'where'"),
-    ("y = np.zeros(256); y[x] = 1; y", "look-up"),
+    ("y = x; np.argsort(y)", 'kind="stable"'),
+    ("y = x; np.argpartition(y, 3)", "bl.top_k"),
+    ("y = np.partition(x, 3); y", "only the elements at `kth`"),
+    ("y = x.astype(np.complex64); y**3", "a complex power"),
     ("y = x + 1; list(map(lambda k: np.sort(y) >> k, range(2)))", "`map` is not compiled"),
     ("y = x.ravel(); y[::2] = y[:48]; y", ".copy()"),
 ]

@@ -30,6 +30,8 @@ ARGUMENTS = [
     ),
     *("[x, x]", "x, [4, 6]", "x, [0, 0], [2, 2]", "x, x[:2], [0, 0]", "x, x, 0", "x.reshape(5, 10, 2), 2"),
     *("[x > 2], [x]", "v, [v, v]", "v, v", "v, 2", "(10, 10), x", "v, 1, 5"),
+    *("x, kind='stable'", "np.arange(9), x", "x, np.arange(9)", "'ij->j', x", "x, [0, 3]", "x[0] > 2, x", "x, x[0] > 2"),
+    *("x, (3,), (2,)", "x[0, 0], 9, 5", "v, 3, 1", "x, x, 1, 0", "x, x > 2, v", "x, 1, x[0]"),
 ]
 # They take only constants, so the tracer leaves them to Python, like all work on constants.
 OF_CONSTANTS = {
@@ -42,6 +44,8 @@ OF_CONSTANTS = {
     "np.finfo",
     "np.promote_types",
 }
+# Most of what these give depends on NumPy's build, so the tracer must leave it to NumPy.
+UNSETTLED = [".argpartition", ".partition", "np.argpartition", "np.partition"]
 # They give no array, or are spelled with brackets.
 NOT_COMPARED = {
     "np.shape",
@@ -54,8 +58,6 @@ NOT_COMPARED = {
     "np.ndim",
     "np.size",
     ".tobytes",
-    ".fill",
-    "np.copyto",
     "operator.getitem",
     "operator.setitem",
 }
@@ -65,20 +67,20 @@ def names():
     yield from (f"np.{name}" for name, value in vars(np).items() if library.is_numpys(value))
     yield from (f".{name}" for name, value in vars(np.ndarray).items() if library.is_numpys(value))
     yield from (f"bl.{name}" for name in dir(bl) if library.is_numpys(getattr(bl, name)))
-    yield "np.lib.stride_tricks.sliding_window_view"
+    yield from (f"np.lib.stride_tricks.{name}" for name in ("sliding_window_view", "as_strided"))
     for name, value in vars(np).items():
         if type(value) is np.ufunc and value.nin == 2 and name == value.__name__:
-            yield from (f"np.{name}.{method}" for method in ("reduce", "accumulate", "outer"))
+            yield from (f"np.{name}.{method}" for method in ("reduce", "accumulate", "reduceat", "outer", "at"))
 
 
 def programs(name):
     """Those that NumPy runs, with arrays for a result."""
     for arguments in ARGUMENTS:
         first, _, rest = arguments.partition(", ")
-        call = (
-            f"({first}){name}({rest})" if name.startswith(".") and first.isalpha() else f"{name}({arguments})"
-        )
-        source, scope = f"import numpy as np\nimport bitlathe as bl\ndef f(x, v, r):\n    return {call}\n", {}
+        is_method = name.startswith(".") and first.count("(") == first.count(")") and first[0] != "["
+        call = f"({first}){name}({rest})" if is_method else f"{name}({arguments})"
+        body = f"    y = {call}\n    return x if y is None else y\n"
+        source, scope = f"import numpy as np\nimport bitlathe as bl\ndef f(x, v, r):\n{body}", {}
         with contextlib.suppress(Exception):
             exec(source, scope)
             result = scope["f"](**copies())
@@ -95,8 +97,8 @@ def copies():
 
 def text_accepts(client, source):
     inputs = [
-        {"name": name, "layout": {"dtype": protocol.type_number(array.dtype), "shape": array.shape}}
-        for name, array in INPUTS.items()
+        {"name": name, "tensor": {"dtype": protocol.type_number(x.dtype), "shape": x.shape, "data": x.tobytes()}}
+        for name, x in INPUTS.items()
     ]
     try:
         client._link.server().connection.call(
@@ -126,5 +128,5 @@ def test_they_accept_the_same_functions(server_client):
                 by_text.add(name)
             if any(tracer_accepts(server_client, function) for _, function in usable):
                 by_tracer.add(name)
-    assert by_text == by_tracer
-    assert library.BY_NAME.keys() - by_text == OF_CONSTANTS | NOT_COMPARED
+    assert sorted(by_text ^ by_tracer) == UNSETTLED
+    assert sorted((library.BY_NAME.keys() - by_text) ^ (OF_CONSTANTS | NOT_COMPARED)) == []

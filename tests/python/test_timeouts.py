@@ -7,6 +7,7 @@ import math
 import os
 import pickle
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -230,6 +231,7 @@ def test_the_variable_applies_to_a_private_server(environment, monkeypatch):
     monkeypatch.delenv("BITLATHE_SERVER", raising=False)
     monkeypatch.setenv("PATH", environment["PATH"])
     monkeypatch.setenv("BITLATHE_TIMEOUT", "1e-9")
+    monkeypatch.setitem(sys.modules, "bitlathe_engine", None)  # As if it were not installed.
     with bitlathe.connect() as client, pytest.raises(bitlathe.DeadlineError):
         client.stats()
 

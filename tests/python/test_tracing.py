@@ -26,7 +26,7 @@ def function_of(row):
     return scope["f"]
 
 
-@pytest.mark.parametrize("name", jobs.WORKLOADS + jobs.FORMATS)
+@pytest.mark.parametrize("name", jobs.WORKLOADS + jobs.FORMATS + jobs.PIPELINES)
 def test_examples(client, name):
     arrays = jobs.inputs(name, "tiny")
     assert_same(

@@ -67,6 +67,7 @@ Bits ElementOf(const Node& node, const std::vector<Tensor>& operands, int64_t po
     case Op::kReshape:
     case Op::kRequire:
     case Op::kUpdate:
+    case Op::kScatter:
     case Op::kDynamicUpdate: return operands[0].At(position);
     case Op::kReinterpret: return LoadBits(type, operands[0].RowMajor().data() + position * ByteSize(type));
     case Op::kPackBits: {
@@ -89,12 +90,19 @@ Bits ElementOf(const Node& node, const std::vector<Tensor>& operands, int64_t po
     }
     case Op::kReduce: return ReductionStart(node.as<ReduceAttrs>().combine, type);
     case Op::kScan: {
-      int64_t& along = index[node.as<AxisAttrs>().axis];
-      const int64_t last = std::exchange(along, 0);
-      Bits sum = At(operands[0], index);
-      while (++along <= last) sum = Binary(Op::kAdd, type, sum, At(operands[0], index));
-      return sum;
+      const auto& [combine, axis] = node.as<ScanAttrs>();
+      const int64_t last = std::exchange(index[axis], 0);
+      Bits total = At(operands[0], index);
+      while (++index[axis] <= last) total = Binary(combine, type, total, At(operands[0], index));
+      return total;
     }
+    case Op::kPositions:
+      for (int64_t i = 0; i < operands[0].shape()[0]; ++i) {
+        const int64_t count = std::max<int64_t>(IntegerValue(operands[0].dtype(), operands[0].At(i)), 0);
+        if (position < count) return i;
+        position -= count;
+      }
+      return 0;
     case Op::kTopK: {
       const Tensor& values = operands[0];
       std::vector<int64_t> order(values.shape().back());
@@ -128,6 +136,17 @@ Tensor ValueByDefinition(const Node& node, std::span<const Tensor> earlier) {
     const View window = node.op == Op::kUpdate ? node.as<View>() : DynamicWindow(operands, update.shape());
     for (int64_t i = 0; i < update.type().element_count(); ++i) {
       value.Set(PositionOf(node.shape(), Through(window, IndexAt(update.shape(), i))), update.At(i));
+    }
+  }
+  if (node.op == Op::kScatter) {
+    const auto& [combine, axis] = node.as<ScatterAttrs>();
+    for (int64_t i = 0; i < operands[1].type().element_count(); ++i) {
+      Dims index = IndexAt(operands[1].shape(), i);
+      index[axis] = IntegerValue(operands[1].dtype(), operands[1].At(i));
+      if (index[axis] < 0 || index[axis] >= node.shape()[axis]) continue;
+      const int64_t place = PositionOf(node.shape(), index);
+      const Bits update = operands[2].At(i);
+      value.Set(place, combine ? Binary(*combine, node.dtype(), value.At(place), update) : update);
     }
   }
   if (node.op == Op::kReduce) {

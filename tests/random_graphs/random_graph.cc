@@ -118,7 +118,8 @@ class Generator {
              !Contains(info->operand_types, type.dtype) || (info->arity == 1 && Below(2) == 0));
     NodeIds operands = {from};
     if (info->arity > 1) operands.insert(operands.begin() + (Below(4) == 0 ? 0 : 1), Partner(type));
-    if (info->arity > 2) operands.insert(operands.begin(), Partner({DType::kBool, type.shape}));
+    const DType first_of_three = info->op == Op::kSelect ? DType::kBool : type.dtype;
+    if (info->arity > 2) operands.insert(operands.begin(), Partner({first_of_three, type.shape}));
     return graph_.Elementwise(info->op, operands);
   }
 
@@ -252,19 +253,49 @@ class Generator {
     return graph_.Gather(from, graph_.Viewed(line, along), axis);
   }
 
+  Op Combiner(DType dtype) {
+    while (true) {
+      const Op combine = Pick(std::array{Op::kAdd, Op::kMul, Op::kMin, Op::kMax, Op::kAnd, Op::kOr, Op::kXor});
+      if (Contains(Info(combine).operand_types, dtype)) return combine;
+    }
+  }
+
+  // Mostly small enough to be within an axis.
+  NodeId SmallIntegers(const Shape& shape) {
+    const DType dtype = IntegerType();
+    const NodeId any = Partner({dtype, shape});
+    return Below(4) == 0 ? any : graph_.Elementwise(Op::kAnd, {any, graph_.Splat(dtype, 3, shape)});
+  }
+
+  NodeId Scatter(NodeId base) {
+    TensorType updates = graph_[base].type;
+    const auto axis = static_cast<int>(Below(updates.rank()));
+    updates.shape[axis] = 1 + Below(6);
+    const NodeId indices = SmallIntegers(updates.shape);
+    const std::optional<Op> combine = Below(3) == 0 ? std::nullopt : std::optional(Combiner(updates.dtype));
+    return graph_.Scatter(base, indices, Partner(updates), {combine, axis});
+  }
+
+  NodeId Positions(NodeId from) {
+    const Shape flat = {graph_[from].type.element_count()};
+    const NodeId counts = Below(2) == 0 ? graph_.Cast(graph_.Reshape(from, flat), DType::kBool) : SmallIntegers(flat);
+    return graph_.Positions(counts, Below(2) == 0 ? DType::kInt32 : DType::kInt64, Below(std::min<int64_t>(flat[0], 40) + 3));
+  }
+
   NodeId Summarize(NodeId from) {
     const TensorType& type = graph_[from].type;
-    const int64_t kind = type.rank() == 0 ? 3 : Below(5);
-    if (kind == 0 && type.dtype != DType::kBool)
-      return graph_.Scan(from, static_cast<int>(Below(type.rank())));
+    const int64_t kind = type.rank() == 0 ? 3 : Below(7);
+    if (kind == 0 && type.dtype != DType::kBool) {
+      const Op combine = Combiner(type.dtype);
+      return graph_.Scan(from, combine, static_cast<int>(Below(type.rank())));
+    }
     if (kind == 1) return graph_.TopK(from, Below(type.shape.back() + 1), Below(2) == 0);
+    if (kind == 5 && type.dtype != DType::kBool) return Scatter(from);
+    if (kind == 6 && type.element_count() > 0) return Positions(from);
     if (kind == 2 && type.element_count() % 8 == 0) {
       return graph_.PackBits(graph_.Reshape(graph_.Cast(from, DType::kBool), {type.element_count() / 8, 8}));
     }
-    Op combine{};
-    do {
-      combine = Pick(std::array{Op::kAdd, Op::kMul, Op::kMin, Op::kMax, Op::kAnd, Op::kOr, Op::kXor});
-    } while (!Contains(Info(combine).operand_types, type.dtype));
+    const Op combine = Combiner(type.dtype);
     Dims axes;
     for (int axis = 0; axis < type.rank(); ++axis) {
       if (Below(2) == 0) axes.push_back(axis);

@@ -79,7 +79,7 @@ def test_a_bad_input(service, fields, cause):
     [
         ({}, "set `program`"),
         ({"program": {}}, "the program is empty"),
-        ({"program": function("f(x): return x @ x")}, "<program>:3:"),
+        ({"program": function("f(x): return np.exp(x)")}, "<program>:3:"),
         ({"program": function(f"f(x): return {'é' * 20_000}")}, "<program>:3:"),
         ({"program": INCREMENT, "options": {"engine": 9}}, "no engine 9"),
         ({"program": INCREMENT, "destinations": [{}, {"keep": {}}]}, "2 destinations for 1 outputs"),

@@ -109,7 +109,7 @@ Runnable EmbeddedProgram::RecallOrLoad(const Operands& operands, Strategy strate
     BITLATHE_ASSIGN(const PreparedCall call, engine.Prepare(std::move(invocation), unused));
     return engine.Load(call.program, strategy, unused);
   });
-  if (runnable.code != nullptr && runnable.program->shape_deciding().empty()) {
+  if (runnable.code != nullptr && runnable.program->holds_for_any_values()) {
     std::unique_ptr<Recent>& recent = recent_.get();
     if (recent == nullptr || recent->size() >= kMaxRecentLayouts) recent = std::make_unique<Recent>();
     recent->emplace(std::move(key), runnable);

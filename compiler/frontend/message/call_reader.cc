@@ -7,7 +7,7 @@
 
 #include "bitlathe/v1/graph.pb.h"
 #include "compiler/frontend/cite.h"
-#include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "proto/convert.h"
 
 namespace bitlathe::frontend {
@@ -74,10 +74,7 @@ StatusOr<Value> ReadArgument(Context& context, const v1::Argument& argument, con
   };
   BITLATHE_TRY(context.Spend(0));
   switch (argument.value_case()) {
-    case v1::Argument::kNode: {
-      const Value& value = named.at(argument.node());
-      return value.array() != nullptr ? RowMajorCopy(context, *value.array()) : value;
-    }
+    case v1::Argument::kNode: return RowMajorCopy(context, named.at(argument.node()));
     case v1::Argument::kInteger: return argument.integer();
     case v1::Argument::kLargeInteger: return *ParseInteger(argument.large_integer());
     case v1::Argument::kReal: return argument.real();
@@ -124,12 +121,20 @@ StatusOr<Value> EvaluateCall(Context& context, const v1::Call& call, const Named
     BITLATHE_ASSIGN(Value value, ReadArgument(context, keyword.value(), named));
     arguments.keywords.emplace_back(keyword.name(), std::move(value));
   }
-  return Invoke(context, call.function(), arguments);
+  BITLATHE_ASSIGN(const Value result, Invoke(context, call.function(), arguments));
+  // A function that works in place, such as np.add.at, gives the copy that it has changed.
+  return result.is<None>() && !arguments.positional.empty() ? arguments.positional.front() : result;
 }
 
-StatusOr<Value> RowMajorCopy(Context& context, Array& array) {
-  BITLATHE_ASSIGN(const NodeId node, Read(context, array));
-  return array.is_scalar ? &array : NewArray(context, node, array.big_endian);  // A scalar never changes.
+StatusOr<Value> RowMajorCopy(Context& context, const Value& value) {
+  if (const CompoundArray* compound = value.compound()) {
+    BITLATHE_ASSIGN(const Value storage, RowMajorCopy(context, compound->storage));
+    return context.Own(CompoundArray{compound->type, storage.array(), compound->form});
+  }
+  Array* array = value.array();
+  if (array == nullptr || array->is_scalar) return value;  // It never changes.
+  BITLATHE_ASSIGN(const NodeId node, Read(context, *array));
+  return NewArray(context, node, array->big_endian);
 }
 
 }  // namespace bitlathe::frontend

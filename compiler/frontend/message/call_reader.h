@@ -20,6 +20,6 @@ Status CheckCall(const v1::Call& call, absl::FunctionRef<Status(const std::strin
 StatusOr<Value> EvaluateCall(Context& context, const v1::Call& call, const NamedValues& named);
 
 // The array's value in memory of its own, so that it keeps no trace of a layout and shares no write.
-StatusOr<Value> RowMajorCopy(Context& context, Array& array);
+StatusOr<Value> RowMajorCopy(Context& context, const Value& value);
 
 }  // namespace bitlathe::frontend

@@ -9,7 +9,7 @@
 #include "compiler/frontend/cite.h"
 #include "compiler/frontend/message/call_reader.h"
 #include "compiler/frontend/message/node_reader.h"
-#include "compiler/frontend/numpy/coerce.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/program.h"
 #include "proto/convert.h"
 
@@ -164,7 +164,7 @@ Status CheckSize(const v1::Graph& graph, const ProgramLimits& limits) {
 class GraphProgram : public Program {
  public:
   GraphProgram(const v1::Graph& message, const ProgramLimits& limits)
-      : message_(std::make_shared<const v1::Graph>(message)), limits_(limits) {}
+      : Program(limits), message_(std::make_shared<const v1::Graph>(message)) {}
 
   Status Check() const {
     BITLATHE_TRY(CheckFieldsAreKnown(*message_));
@@ -193,8 +193,8 @@ class GraphProgram : public Program {
 
   int64_t memory_bytes() const override { return static_cast<int64_t>(message_->SpaceUsedLong()); }
 
-  StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
-    Context context(limits_);
+ private:
+  Status Build(Context& context, std::span<const Argument> arguments) const override {
     BITLATHE_ASSIGN(NamedValues named, BindInputs(context, arguments));
     for (int i = 0; i < message_->nodes_size(); ++i) {
       const std::string place = PlaceOf(i);
@@ -202,13 +202,11 @@ class GraphProgram : public Program {
       BITLATHE_TRY(At(place, AddNode(context, message_->nodes(i), named)));
     }
     for (const v1::GraphOutput& output : message_->outputs()) {
-      BITLATHE_ASSIGN(const NodeId node, ToNode(context, named.at(output.node())));
-      context.graph.AddOutput(OutputName(output), node);
+      BITLATHE_TRY(AddResult(context, OutputName(output), named.at(output.node())));
     }
-    return std::move(context).Finish();
+    return OkStatus();
   }
 
- private:
   std::string PlaceOf(int index) const {
     const v1::Node& node = message_->nodes(index);
     const v1::SourceLocation& location = node.location();
@@ -225,8 +223,8 @@ class GraphProgram : public Program {
     for (const v1::GraphInput& input : message_->inputs()) {
       const auto given = unclaimed.extract(input.name());
       if (!given) return InvalidArgument("the input '{}' of the graph is missing", input.name());
-      BITLATHE_TRY(CheckArgument(input, arguments[given.mapped()].value.type()));
-      BITLATHE_ASSIGN(named[input.name()], RowMajorCopy(context, *arrays[given.mapped()].array()));
+      BITLATHE_TRY(CheckArgument(input, arguments[given.mapped()].type()));
+      BITLATHE_ASSIGN(named[input.name()], RowMajorCopy(context, arrays[given.mapped()]));
     }
     if (!unclaimed.empty()) return InvalidArgument("the graph has no input '{}'", unclaimed.begin()->first);
     return named;
@@ -243,7 +241,6 @@ class GraphProgram : public Program {
   }
 
   std::shared_ptr<const v1::Graph> message_;
-  ProgramLimits limits_;
 };
 
 }  // namespace

@@ -339,11 +339,10 @@ StatusOr<Values> EvaluateNode(Context& context, const v1::Node& node, const Name
   BITLATHE_ASSIGN(const Value result, NodeReader(context, named).Read(node, owner));
   Values results = result.sequence() != nullptr ? *result.sequence() : Values{result};
   for (Value& value : results) {
-    Array* array = value.array();
-    if (array == nullptr && !value.IsNumber())
+    if (!value.IsArray() && !value.IsNumber())
       return InvalidArgument("the result is {}, but a node holds only arrays and numbers", Describe(value));
-    if (array != nullptr && !array->IsContiguous()) {
-      BITLATHE_ASSIGN(value, RowMajorCopy(context, *array));
+    if (value.array() == nullptr || !value.array()->IsContiguous()) {
+      BITLATHE_ASSIGN(value, RowMajorCopy(context, value));
     }
   }
   BITLATHE_TRY(context.Spend());

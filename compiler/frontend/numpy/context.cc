@@ -8,7 +8,7 @@
 #include "compiler/base/checkpoint.h"
 #include "compiler/eval/interpreter.h"
 #include "compiler/frontend/cite.h"
-#include "compiler/frontend/numpy/array.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/numpy/rules.h"
 
 namespace bitlathe::frontend {
@@ -45,29 +45,45 @@ StatusOr<Values> Context::AddInputs(std::span<const Argument> arguments) {
   decides_shape_.assign(arguments.size(), false);
   std::set<std::string_view> names;
   Values inputs;
-  for (const auto& [name, value, big_endian] : arguments) {
+  for (const Argument& argument : arguments) {
+    const auto& [name, value, big_endian, element, window] = argument;
     if (!names.insert(name).second) return InvalidArgument("the input '{}' is given twice", name);
-    if (Status valid = CheckShape(value.shape()); !valid.ok()) {
+    if (Status valid = CheckShape(argument.type().shape); !valid.ok()) {
       return InvalidArgument("input '{}': {}", name, std::string(valid.message()));
     }
-    const NodeId stored = graph.AddInput(name, value.type());
+    NodeId stored = graph.AddInput(name, value.type());
+    if (window) stored = graph.Update(graph.Splat(value.dtype(), 0, window->whole), stored, window->part);
     const bool is_swapped = big_endian && ByteSize(value.dtype()) > 1;
     Array* input = NewResult(*this, is_swapped ? graph.SwapBytes(stored) : stored, is_swapped);
-    if (!value.IsRowMajor()) input->strides = value.strides();
+    if (!value.IsRowMajor() && !window) input->strides = value.strides();
     inputs.emplace_back(input);
+    if (!element.empty()) {
+      const StatusOr<const CompoundType*> type = ParseCompoundType(*this, element);
+      const StatusOr<CompoundArray*> array = type.ok() ? AsCompound(*this, *input, **type) : type.status();
+      if (!array.ok()) return At(fmt::format("input '{}'", name), array.status());
+      inputs.back() = *array;
+    }
     BITLATHE_TRY(Spend());
   }
   return inputs;
 }
 
+void Context::AddOutput(std::string name, NodeId node, std::string element) {
+  graph.AddOutput(std::move(name), node);
+  output_elements_.push_back(std::move(element));
+}
+
 StatusOr<Specialization> Context::Finish() && {
-  // NumPy checks every index, whatever becomes of the elements that it picks.
+  if (awaited_) AddOutput("size", *awaited_);
+  // NumPy checks every index, whatever becomes of the elements that it picks. A measurement leaves those that
+  // it does not depend on to the last graph.
+  const std::vector<bool> is_checked = awaited_ ? graph.LiveNodes() : std::vector<bool>(graph.size(), true);
   for (NodeId id = 0, end = graph.size(); id < end; ++id) {
-    if (graph[id].op != Op::kRequire) continue;
+    if (graph[id].op != Op::kRequire || !is_checked[id]) continue;
     graph.AddCheck(graph.rank(id) == 0 ? id : graph.Reduce(id, Op::kOr, AllAxes(graph.rank(id))));
   }
   BITLATHE_TRY(Spend(0));
-  Specialization result{.graph = std::move(graph)};
+  Specialization result{.graph = std::move(graph), .output_elements = std::move(output_elements_), .is_measurement = awaits_measurement()};
   for (int index = 0; index < decides_shape_.size(); ++index) {
     if (decides_shape_[index]) result.shape_deciding.push_back(index);
   }
@@ -98,7 +114,8 @@ Status Context::Spend(int64_t steps) {
 void Context::Hold(int64_t bytes) { folded_bytes_ = SaturatingSum(folded_bytes_, bytes); }
 
 Status Context::AdmitInput(int index, Purpose purpose) {
-  const auto& [name, value, big_endian] = arguments_[index];
+  const std::string& name = arguments_[index].name;
+  const Tensor& value = arguments_[index].value;
   if (purpose == Purpose::kCondition && !value.shape().empty()) {
     return InvalidArgument(
         "a condition must be known at compile time, but this one depends on the data of input '{}': choose "
@@ -149,6 +166,43 @@ StatusOr<Tensor> Context::Known(NodeId node, Purpose purpose) {
     copy = part.Clone(source, std::move(operands));
   }
   return InterpretNode(part, copies.at(node), inputs);
+}
+
+StatusOr<int64_t> Context::Measure(NodeId size) {
+  BITLATHE_CHECK(graph.type(size) == TensorType{DType::kInt64} && graph.outputs().empty());
+  const Dependence dependence = DependenceOf(size);
+  if (dependence <= Dependence::kScalarInputs || (dependence == Dependence::kSmallInputs && sizes_ == nullptr)) {
+    BITLATHE_ASSIGN(const Tensor known, Known(size));
+    return static_cast<int64_t>(known.At(0));
+  }
+  while (std::ssize(facts_) <= size) facts_.push_back(FactsOfNode(graph, static_cast<NodeId>(facts_.size()), facts_));
+  if (const std::optional<Bits> proved = facts_[size].OnlyValue(DType::kInt64)) return static_cast<int64_t>(*proved);
+
+  if (sizes_ == nullptr)
+    return InvalidArgument("the size of this result depends on the data, and here all sizes must be fixed: use np.where");
+  const size_t position = std::ranges::find(measured_, size) - measured_.begin();
+  if (position == kMaxMeasurements) {
+    return InvalidArgument("the program has more than {} sizes that depend on the data: use np.where or np.bincount",
+                           kMaxMeasurements);
+  }
+  if (position == measured_.size()) measured_.push_back(size);
+  if (position < sizes_->size()) return (*sizes_)[position];
+  awaited_ = size;
+  return absl::AbortedError("a size is to be measured");
+}
+
+Dependence Context::DependenceOf(NodeId node) {
+  while (dependences_.size() <= node) {
+    const Node& next = graph[static_cast<NodeId>(dependences_.size())];
+    Dependence most = Dependence::kConstants;
+    if (next.op == Op::kInput) {
+      most = next.shape().empty() ? Dependence::kScalarInputs : Dependence::kSmallInputs;
+      if (next.type.element_count() > kMaxSmallInputElements) most = Dependence::kBulkData;
+    }
+    for (NodeId operand : next.operands) most = std::max(most, dependences_[operand]);
+    dependences_.push_back(most);
+  }
+  return dependences_[node];
 }
 
 bool Context::IsSmallConstant(NodeId node) {

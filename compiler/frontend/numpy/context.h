@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "compiler/analysis/value_facts.h"
 #include "compiler/frontend/numpy/builder.h"
 #include "compiler/frontend/numpy/value.h"
 #include "compiler/frontend/program.h"
@@ -30,15 +32,20 @@ enum class Purpose : uint8_t {
   kCondition,  // It may come from rank-0 inputs only.
 };
 
+// The most that a node depends on.
+enum class Dependence : uint8_t { kConstants, kScalarInputs, kSmallInputs, kBulkData };
+
 class Context {
  public:
-  explicit Context(const ProgramLimits& limits) : limits_(limits) {}
+  // `sizes` is as for Program::Specialize.
+  explicit Context(const ProgramLimits& limits, const Dims* sizes = nullptr) : limits_(limits), sizes_(sizes) {}
 
   Builder graph;
   Place place;  // Of the operation in progress. After a failure, of the one that failed.
 
   // Adds the graph's inputs, in order, and returns them as arrays. Refuses a repeated name.
   StatusOr<Values> AddInputs(std::span<const Argument> arguments);
+  void AddOutput(std::string name, NodeId node, std::string element = {});
   StatusOr<Specialization> Finish() &&;
 
   // Fails once the program is past its limit on steps, nodes or folded bytes.
@@ -49,6 +56,13 @@ class Context {
 
   // Computes a node now, and records the inputs that this reads as deciding shapes.
   StatusOr<Tensor> Known(NodeId node, Purpose purpose = Purpose::kShape);
+
+  // The value of a rank-0 int64 that may depend on bulk data. The first time that it is needed, this fails
+  // with `awaits_measurement` set: the caller of Specialize runs the graph so far, and starts again.
+  StatusOr<int64_t> Measure(NodeId size);
+  bool awaits_measurement() const { return awaited_.has_value(); }
+
+  Dependence DependenceOf(NodeId node);
 
   // Whether a node depends on no input and is cheap to compute.
   bool IsSmallConstant(NodeId node);
@@ -74,6 +88,12 @@ class Context {
   Status AdmitInput(int index, Purpose purpose);
 
   ProgramLimits limits_;
+  const Dims* sizes_;
+  std::vector<NodeId> measured_;  // The node of each size that has been used.
+  std::optional<NodeId> awaited_;
+  std::vector<Dependence> dependences_;  // For each node so far.
+  std::vector<ValueFacts> facts_;        // Likewise.
+  std::vector<std::string> output_elements_;
   std::span<const Argument> arguments_;
   std::vector<bool> decides_shape_;
   std::vector<int64_t> constant_cost_;  // For each node so far; see IsSmallConstant.

@@ -156,9 +156,8 @@ StatusOr<Value> CallUfunc(Call& call, const Ufunc& ufunc) {
 }
 
 StatusOr<Value> Where(Call& call) {
-  if (!call.has("x") || !call.has("y")) {
-    return InvalidArgument("np.where needs both x and y: without them its shape would depend on bulk data");
-  }
+  if (call.has("x") != call.has("y")) return InvalidArgument("np.where needs both x and y, or neither");
+  if (!call.has("x")) return Invoke(call.context, "np.nonzero", {{call.value("condition")}});
   const Values choices = {call.value("x"), call.value("y")};
   BITLATHE_TRY(CheckBroadcast({call.value("condition"), choices[0], choices[1]}));
   const DType dtype = ResultType(choices);
@@ -262,7 +261,7 @@ Family ElementwiseFamily() {
   // clang-format off
   Family family = {"Elementwise", {
     {"np.where", "condition: array, x: operand = None, y: operand = None", Where,
-     "Both `x` and `y` are needed. As in NumPy, a Python integer that does not fit their type wraps."},
+     "Without `x` and `y` it is `np.nonzero`. As in NumPy, a Python integer that does not fit their type wraps."},
     {"np.clip .clip", "a: array, a_min: operand = None, a_max: operand = None, out: out = None, min: operand = None, max: operand = None, dtype: dtype = None, casting: str = 'same_kind'", Clip,
      "`minimum(maximum(a, min), max)`. A Python integer beyond the type's range on its own side does not clip."},
     {"np.round np.around .round", "a: array, decimals: int = 0, out: out = None", Round, "Ties go to even. Integers keep their type."},

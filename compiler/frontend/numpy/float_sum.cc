@@ -87,7 +87,7 @@ NodeId AsMatrix(Builder& graph, NodeId x, const Dims& axes) {
 }
 
 // From [totals, terms] to [totals, runs]. A run of float16 is summed in float32.
-StatusOr<NodeId> SumRuns(Context& context, NodeId terms, const Runs& runs) {
+StatusOr<NodeId> SumRuns(Context& context, NodeId terms, const Runs& runs, int64_t lanes) {
   Builder& graph = context.graph;
   const int64_t totals = graph.shape(terms)[0];
   const int64_t rows = graph.count(terms) / runs.row;
@@ -97,7 +97,7 @@ StatusOr<NodeId> SumRuns(Context& context, NodeId terms, const Runs& runs) {
     const int64_t length = std::min(runs.length, runs.row - start);
     const int64_t count = (runs.row - start) / length;
     const NodeId alike = graph.Shaped(graph.Slice(terms, 1, start, count * length), {rows * count, length});
-    BITLATHE_ASSIGN(const NodeId each, PairwiseSum(context, alike));
+    BITLATHE_ASSIGN(const NodeId each, PairwiseSum(context, alike, lanes));
     sums.push_back(graph.Shaped(each, {rows, count}));
     start += count * length;
   }
@@ -176,7 +176,7 @@ StatusOr<NodeId> InNumPysOrder(Context& context, const FloatSum& sum) {
 
   NodeId addends = AsMatrix(graph, terms, sum.axes);
   if (runs.length > 1) {
-    BITLATHE_ASSIGN(addends, SumRuns(context, addends, runs));
+    BITLATHE_ASSIGN(addends, SumRuns(context, addends, runs, sum.lanes));
     if (runs.length == count && !initial) return graph.Shaped(graph.Convert(addends, dtype), kept);
   }
   BITLATHE_ASSIGN(const NodeId totals, AddInSequence(context, addends, dtype, initial));

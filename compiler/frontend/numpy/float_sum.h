@@ -13,6 +13,7 @@ struct FloatSum {
   Dims axes;            // Ascending. The result drops them.
   std::optional<NodeId> initial;
   const Array* out = nullptr;
+  int64_t lanes = 8;  // Of the pairwise sum. Each part of a complex number has 4.
 };
 
 // NumPy visits the axes in the order in which they lie in memory, and adds to each total what its inner

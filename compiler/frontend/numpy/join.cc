@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "compiler/frontend/numpy/data_sizes.h"
 #include "compiler/frontend/numpy/library.h"
 #include "compiler/frontend/numpy/look_up.h"
 #include "compiler/frontend/numpy/memory_order.h"
@@ -105,16 +106,10 @@ StatusOr<Value> Tile(Call& call) {
   return LaidOut(tiled, JoinedOrder({{&source}}, {&tiled->shape(), 1}));  // NumPy makes a plain copy.
 }
 
-StatusOr<Value> Repeat(Call& call) {
-  Builder& graph = call.graph;
-  const auto [x, axis] = call.AlongAxis("a");
+// Each run of equal counts is one piece.
+StatusOr<NodeId> RepeatedInPieces(Context& context, NodeId x, int axis, const Dims& repeats) {
+  Builder& graph = context.graph;
   const int64_t extent = graph.shape(x)[axis];
-  const Dims& repeats = call.integers("repeats");
-  if (repeats.size() != 1 && repeats.size() != extent) {
-    return InvalidArgument("np.repeat got {} counts for {} elements: give one, or one for each",
-                           repeats.size(), extent);
-  }
-  // Each run of equal counts is one piece.
   NodeIds pieces = {graph.Slice(x, axis, 0, 0)};
   for (auto run = repeats.begin(); run != repeats.end();) {
     const int64_t times = *run;
@@ -123,11 +118,36 @@ StatusOr<Value> Repeat(Call& call) {
     if (times < 0) return InvalidArgument("cannot repeat a negative number of times, {}", times);
     BITLATHE_TRY(CheckExtent(graph.shape(x), axis, Int(length) * times));
     pieces.push_back(graph.Repeat(graph.Slice(x, axis, run - repeats.begin(), length), axis, times));
-    BITLATHE_TRY(call.context.Spend());
+    BITLATHE_TRY(context.Spend());
     run = end;
   }
-  BITLATHE_ASSIGN(const NodeId joined, Concatenated(graph, pieces, axis, graph.dtype(x)));
-  return NewArray(call.context, joined, call.array("a").big_endian);
+  return Concatenated(graph, pieces, axis, graph.dtype(x));
+}
+
+StatusOr<NodeId> Repeated(Call& call) {
+  Context& context = call.context;
+  Builder& graph = call.graph;
+  const auto [x, axis] = call.AlongAxis("a");
+  const int64_t extent = graph.shape(x)[axis];
+  const Array* given = call.value("repeats").array();
+  BITLATHE_ASSIGN(const NodeId counts, ToNode(context, call.value("repeats"), given != nullptr ? given->dtype() : DType::kInt64));
+  if (graph.rank(counts) > 1 || IsFloat(graph.dtype(counts)))
+    return InvalidArgument("the counts of np.repeat must be a list of integers, not {}", ToString(graph.type(counts)));
+  if (graph.count(counts) != 1 && graph.count(counts) != extent) {
+    return InvalidArgument("np.repeat got {} counts for {} elements: give one, or one for each",
+                           graph.count(counts), extent);
+  }
+  if (context.DependenceOf(counts) < Dependence::kBulkData && graph.count(counts) <= kMaxSmallInputElements) {
+    BITLATHE_ASSIGN(const Dims known, ToIntegers(context, NewArray(context, graph.Convert(counts, DType::kInt64))));
+    return RepeatedInPieces(context, x, axis, known);
+  }
+  BITLATHE_ASSIGN(const NodeId positions, RepeatedPositions(context, graph.Broadcast(counts, {extent}), IndexTypeFor(extent)));
+  return TakeChecked(graph, x, positions, axis);
+}
+
+StatusOr<Value> Repeat(Call& call) {
+  BITLATHE_ASSIGN(const NodeId repeated, Repeated(call));
+  return NewArray(call.context, repeated, call.array("a").big_endian);
 }
 
 StatusOr<Value> Roll(Call& call) {
@@ -152,53 +172,6 @@ StatusOr<Value> Roll(Call& call) {
   const Array& source = call.array("a");
   Array* rolled = NewArray(call.context, graph.Shaped(x, source.shape()), source.big_endian);
   return call.has("axis") ? LaidOut(rolled, KeptOrder(source)) : rolled;
-}
-
-// `x` with a new last axis that holds `width` neighbours along `axis`.
-StatusOr<NodeId> Windows(Builder& graph, NodeId x, int axis, int64_t width) {
-  constexpr int64_t kMostSlices = 32;  // Beyond these a look-up compiles sooner.
-  const int last = graph.rank(x);
-  const int64_t count = graph.shape(x)[axis] - width + 1;
-  Shape shape = ReplaceAxis(graph.shape(x), axis, {count});
-  shape.push_back(width);
-  BITLATHE_TRY(CheckShape(shape));
-  if (width == 0) return graph.Splat(graph.dtype(x), 0, shape);
-  if (width > kMostSlices) {
-    const NodeId starts = graph.InsertAxis(graph.Iota(DType::kInt64, count), 1, 1);
-    const NodeId positions = graph.Apply(Op::kAdd, {starts, graph.Iota(DType::kInt64, width)});
-    BITLATHE_ASSIGN(const NodeId taken, TakeChecked(graph, x, positions, axis));
-    return graph.MoveAxis(taken, axis + 1, last);
-  }
-  NodeIds slices;
-  for (int64_t start = 0; start < width; ++start)
-    slices.push_back(graph.InsertAxis(graph.Slice(x, axis, start, count), last, 1));
-  return graph.Join(slices, last);
-}
-
-// No view of the core reads an element twice, so this is a copy that acts as NumPy's read-only view does.
-StatusOr<Value> SlidingWindowView(Call& call) {
-  Array& source = call.array("x");
-  const Dims& widths = call.integers("window_shape");
-  const Dims axes = call.has("axis") ? call.integers("axis") : AllAxes(source.rank());
-  if (call.flag("writeable")) return InvalidArgument("windows are read-only here: assign to slices");
-  if (widths.size() != axes.size())
-    return InvalidArgument("the window has {} extents, but slides along {} axes", widths.size(), axes.size());
-  NodeId x = call.node("x");
-  std::optional<Dims> strides = source.strides;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    BITLATHE_ASSIGN(const int axis, NormalizeAxis(axes[i], source.rank()));
-    const int64_t extent = call.graph.shape(x)[axis];
-    if (widths[i] < 0 || widths[i] > extent)
-      return InvalidArgument("a window of {} does not fit an axis of {}", widths[i], extent);
-    BITLATHE_ASSIGN(x, Windows(call.graph, x, axis, widths[i]));
-    if (strides) strides->push_back((*source.strides)[axis]);
-  }
-  Array* windows = NewArray(call.context, x, source.big_endian);
-  windows->strides = strides;
-  windows->offset = source.offset;
-  windows->read_only = true;
-  MarkMayShare(source, *windows);
-  return windows;
 }
 
 // `width` elements of `period`, endlessly repeated: those that end just before a period, or that start one.
@@ -289,10 +262,8 @@ Family JoinFamily() {
     {"np.dstack", kPieces, [](Call& c) { return RaiseAndJoin(c, {0, 0, 2}, 2); }, "Along axis 2."},
     {"np.column_stack", kPieces, [](Call& c) { return RaiseAndJoin(c, {0, 1}, 1); }, "Along axis 1; vectors are columns."},
     {"np.tile", "A: array, reps: ints", Tile, "Counts may be 0."},
-    {"np.repeat .repeat", "a: array, repeats: ints, axis: axis = None", Repeat, "One count, or one for each element. The counts decide a shape."},
+    {"np.repeat .repeat", "a: array, repeats: any, axis: axis = None", Repeat, "One count, or one for each element. They may [come from the data](#sizes-that-come-from-the-data)."},
     {"np.roll", "a: array, shift: ints, axis: ints = None", Roll, "The shifts must be known as shapes are."},
-    {"np.lib.stride_tricks.sliding_window_view", "x: array, window_shape: ints, axis: ints = None, subok: bool = False, writeable: bool = False",
-     SlidingWindowView, "Read-only. After an assignment to `x`, reading the windows is refused."},
     {"np.pad", "array: array, pad_width: array, mode: str = 'constant', constant_values: array = None", Pad,
      "Modes `constant`, `edge`, `reflect`, `symmetric` and `wrap`, of any width."},
   }};

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/frontend/cite.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/number_watch.h"
 #include "compiler/frontend/numpy/rules.h"
@@ -57,19 +58,57 @@ Entry ParseSignature(const Function& function) {
   return entry;
 }
 
-const std::map<std::string_view, Entry>& Index() {
-  static const auto& index = *[] {
-    auto* entries = new std::map<std::string_view, Entry>;
-    for (const Family& family : Library()) {
-      for (const Function& function : family.functions) {
-        for (std::string_view names = function.names; !names.empty();) {
-          BITLATHE_CHECK(entries->emplace(TakeUntil(names, " "), ParseSignature(function)).second);
-        }
-      }
+using Entries = std::map<std::string_view, Entry>;
+
+void AddEntries(const Family& family, Entries& entries) {
+  for (const Function& function : family.functions) {
+    for (std::string_view names = function.names; !names.empty();) {
+      BITLATHE_CHECK(entries.emplace(TakeUntil(names, " "), ParseSignature(function)).second);
+    }
+  }
+}
+
+// The first word of a title in the prelude says if its functions are no part of the library.
+bool HasOverloads(const Family& family) { return family.title.starts_with("Overloads"); }
+bool HasIntrinsics(const Family& family) { return family.title.starts_with("Intrinsics"); }
+
+const Entries& Index() {
+  static const Entries& index = *[] {
+    auto* entries = new Entries;
+    for (const Family& family : Library()) AddEntries(family, *entries);
+    for (const Family& family : *new std::vector{IntrinsicFamily(), CompoundIntrinsics()}) AddEntries(family, *entries);
+    for (const Family& family : PreludeFamilies()) {
+      if (HasIntrinsics(family)) AddEntries(family, *entries);
     }
     return entries;
   }();
   return index;
+}
+
+const Entries& Overloads() {
+  static const Entries& overloads = *[] {
+    auto* entries = new Entries;
+    for (const Family& family : PreludeFamilies()) {
+      if (HasOverloads(family)) AddEntries(family, *entries);
+    }
+    return entries;
+  }();
+  return overloads;
+}
+
+bool IsCompound(const Value& value) { return value.compound() != nullptr || value.compound_type() != nullptr; }
+
+// Whether the arguments have, or ask for, records or complex numbers.
+StatusOr<bool> NeedsOverload(Context& context, const Entry& entry, std::span<const std::optional<Value>> matched) {
+  for (size_t i = 0; i < matched.size(); ++i) {
+    if (!matched[i]) continue;
+    const Values* items = matched[i]->sequence();
+    if (IsCompound(*matched[i]) || (items != nullptr && std::ranges::any_of(*items, IsCompound))) return true;
+    if (entry.parameters[i].kind != "dtype") continue;
+    BITLATHE_ASSIGN(const CompoundType* type, ToCompoundType(context, *matched[i]));
+    if (type != nullptr) return true;
+  }
+  return false;
 }
 
 // Makes one tuple of the positional arguments that a `*name` parameter takes.
@@ -92,8 +131,10 @@ Arguments Gathered(Context& context, const Entry& entry, Arguments arguments) {
 std::span<const Family> Library() {
   static const auto& families = *[] {
     auto* all = new std::vector{CreationFamily(), ElementwiseFamily(), BitsFamily(),   ShapeFamily(),
-                                JoinFamily(),     SliceFamily(),       LookUpFamily(), ReductionFamily()};
-    for (const auto& [title, functions] : PreludeFamilies()) {
+                                JoinFamily(),     SliceFamily(), StrideTricksFamily(), LookUpFamily(), ReductionFamily()};
+    for (const Family& written : PreludeFamilies()) {
+      if (HasOverloads(written) || HasIntrinsics(written)) continue;
+      const auto& [title, functions] = written;
       auto family = std::ranges::find(*all, title, &Family::title);
       if (family == all->end()) family = all->insert(family, Family{title});
       family->functions.insert(family->functions.end(), functions.begin(), functions.end());
@@ -103,7 +144,9 @@ std::span<const Family> Library() {
   return families;
 }
 
-bool IsInLibrary(std::string_view name) { return Index().contains(name); }
+bool IsInLibrary(std::string_view name) { return !IsIntrinsic(name) && Index().contains(name); }
+
+bool IsIntrinsic(std::string_view name) { return name.starts_with("core."); }
 
 bool IsLibraryModule(std::string_view path) {
   const std::string prefix = fmt::format("{}.", path);
@@ -133,12 +176,14 @@ StatusOr<std::vector<std::optional<Value>>> MatchArguments(std::string_view func
   return matched;
 }
 
-StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments& arguments) {
-  BITLATHE_CHECK(IsInLibrary(name));
-  WatchCall(context, name, arguments);
-  const Entry& entry = Index().at(name);
+namespace {
+
+StatusOr<Value> Run(Context& context, std::string_view name, const Entry& entry, const Arguments& arguments,
+                    bool may_overload) {
   BITLATHE_ASSIGN(auto matched,
                   MatchArguments(name, entry.parameter_names, Gathered(context, entry, arguments)));
+  BITLATHE_ASSIGN(const bool needs_overload, may_overload ? NeedsOverload(context, entry, matched) : false);
+  if (needs_overload) return InvokeOverload(context, name, arguments);
   Call call(context, name);
   for (size_t i = 0; i < matched.size(); ++i) {
     const Parameter& parameter = entry.parameters[i];
@@ -151,6 +196,19 @@ StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments&
   BITLATHE_ASSIGN(Value result, entry.function->run(call));
   BITLATHE_TRY(context.Spend());
   return result;
+}
+
+}  // namespace
+
+StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments& arguments) {
+  WatchCall(context, name, arguments);
+  return Run(context, name, Index().at(name), arguments, !IsIntrinsic(name));
+}
+
+StatusOr<Value> InvokeOverload(Context& context, std::string_view name, const Arguments& arguments) {
+  if (const auto found = Overloads().find(name); found != Overloads().end())
+    return Run(context, name, found->second, arguments, false);
+  return InvalidArgument("{} does not take records or complex numbers: use their fields, or .real and .imag", name);
 }
 
 Status Call::Bind(const Parameter& parameter, const Value& value) {
@@ -228,22 +286,28 @@ std::optional<DType> Call::dtype(std::string_view name) const {
   return has(name) ? std::optional(element_type(name).dtype) : std::nullopt;
 }
 
-Values Call::Converted() const {
-  Values values;
+Arguments Call::Converted() const {
+  Arguments converted;
+  Values& positional = converted.positional;
+  bool has_gathered = false;
   for (const auto& [parameter, value, nodes, integers] : bound_) {
     const std::string_view kind = parameter->kind;
-    const bool is_given = !value.is<None>();
     if (parameter->gathers && kind == "any") {
-      values.insert(values.end(), value.sequence()->begin(), value.sequence()->end());
-    } else if (is_given && (kind == "int" || kind == "axis")) {
-      values.emplace_back(integers.front());
-    } else if (is_given && (kind == "ints" || kind == "axes" || kind == "bounds")) {
-      values.push_back(context.IntegerTuple(integers));
+      positional.insert(positional.end(), value.sequence()->begin(), value.sequence()->end());
+      has_gathered = true;
+      continue;
+    }
+    Value argument = value;
+    if (!value.is<None>() && (kind == "int" || kind == "axis")) argument = Value(integers.front());
+    if (!value.is<None>() && (kind == "ints" || kind == "axes" || kind == "bounds"))
+      argument = context.IntegerTuple(integers);
+    if (has_gathered) {
+      converted.keywords.emplace_back(parameter->name, argument);
     } else {
-      values.push_back(value);
+      positional.push_back(argument);
     }
   }
-  return values;
+  return converted;
 }
 
 std::pair<NodeId, int> Call::AlongAxis(std::string_view name) const {

@@ -46,6 +46,7 @@ Family BitsFamily();
 Family ShapeFamily();
 Family JoinFamily();
 Family SliceFamily();
+Family StrideTricksFamily();
 Family LookUpFamily();
 Family ReductionFamily();
 
@@ -53,11 +54,18 @@ std::span<const Family> Library();
 
 bool IsInLibrary(std::string_view name);
 
+// The module "core", which is no part of the library: only the prelude can name it.
+Family IntrinsicFamily();
+bool IsIntrinsic(std::string_view name);
+
 // Whether functions of the library lie below this path, as with "np.lib".
 bool IsLibraryModule(std::string_view path);
 
-// Calls a function that is in the library.
+// Calls a function that is in the library, or an intrinsic.
 StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments& arguments);
+
+// Invoke comes here with records and complex numbers.
+StatusOr<Value> InvokeOverload(Context& context, std::string_view name, const Arguments& arguments);
 
 // Matches arguments to parameters by Python's rules. An entry is empty where none was given.
 StatusOr<std::vector<std::optional<Value>>> MatchArguments(std::string_view function,
@@ -100,8 +108,9 @@ class Call {
   ElementType element_type(std::string_view name, ElementType if_none = {}) const;
   std::optional<DType> dtype(std::string_view name = "dtype") const;
 
-  // All the arguments as Python values, in order. Kinds of several integers give tuples.
-  Values Converted() const;
+  // All the arguments as Python values, in order; those after a `*name` are keywords. Kinds of several
+  // integers give tuples.
+  Arguments Converted() const;
 
   // The array `name` and the parameter `axis`; if that is None, the flattened array and axis 0.
   std::pair<NodeId, int> AlongAxis(std::string_view name) const;

@@ -148,6 +148,13 @@ StatusOr<NodeId> TakeChecked(Builder& graph, NodeId source, NodeId indices, int 
                       axis + static_cast<int>(at.size()) - 1);
 }
 
+NodeId Scattered(Builder& graph, NodeId base, NodeId indices, NodeId updates, ScatterAttrs how) {
+  if (graph.count(indices) == 0) return base;
+  const DType dtype = graph.dtype(base);
+  const DType stored = dtype == DType::kBool ? DType::kUint8 : dtype;
+  return graph.Convert(graph.Scatter(graph.Convert(base, stored), indices, graph.Convert(updates, stored), how), dtype);
+}
+
 Family LookUpFamily() {
   // clang-format off
   return {"Look-ups and assignment", {

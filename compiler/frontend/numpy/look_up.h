@@ -12,4 +12,7 @@ StatusOr<NodeId> CheckedIndices(Context& context, NodeId indices, int axis, int6
 // np.take, for checked indices: their axes replace `axis`.
 StatusOr<NodeId> TakeChecked(Builder& graph, NodeId source, NodeId indices, int axis);
 
+// Graph::Scatter, for any type and any number of updates. Bools combine as 0 and 1.
+NodeId Scattered(Builder& graph, NodeId base, NodeId indices, NodeId updates, ScatterAttrs how);
+
 }  // namespace bitlathe::frontend

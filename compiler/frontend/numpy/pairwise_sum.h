@@ -11,8 +11,10 @@ namespace bitlathe::frontend {
 // term, the lanes are added as ((0 + 1) + (2 + 3)) + ((4 + 5) + (6 + 7)), and then the terms that fill
 // no row of lanes follow in sequence. A longer run is the sum of its halves, cut at a multiple of 8.
 //
+// That is with 8 `lanes`. With 4, each of those numbers is halved.
+//
 // All the blocks are summed at once, and then each level of the tree above them, so the number of nodes
 // grows with the logarithm of the length. A total of zeros is +0, where NumPy's may be -0.
-StatusOr<NodeId> PairwiseSum(Context& context, NodeId rows);
+StatusOr<NodeId> PairwiseSum(Context& context, NodeId rows, int64_t lanes);
 
 }  // namespace bitlathe::frontend

@@ -85,13 +85,16 @@ NodeId FloatPowerOfTwo(Builder& graph, NodeId whole_exponent) {
   return graph.Apply(Op::kMul, {two_to(half), two_to(graph.Apply(Op::kSub, {exponent, half}))});
 }
 
+// Whether it is a float that was made from an integer.
+bool IsWhole(const Builder& graph, NodeId x) {
+  return IsFloat(graph.dtype(x)) && graph[x].op == Op::kCast && !IsFloat(graph.dtype(graph[x].operands[0]));
+}
+
 NodeId PowerOfTwo(Context& context, NodeId base, NodeId exponent) {
   Builder& graph = context.graph;
   const DType dtype = graph.dtype(base);
   if (IsFloat(dtype)) {
-    const Node& source = graph[exponent];
-    const bool is_whole = source.op == Op::kCast && !IsFloat(graph.dtype(source.operands[0]));
-    return is_whole && ByteSize(dtype) > 2 ? FloatPowerOfTwo(graph, exponent)
+    return IsWhole(graph, exponent) && ByteSize(dtype) > 2 ? FloatPowerOfTwo(graph, exponent)
                                            : graph.Apply(Op::kPow, {base, exponent});
   }
   if (IsSigned(dtype)) {
@@ -122,8 +125,13 @@ StatusOr<NodeId> Power(Context& context, NodeId base, NodeId exponent) {
   if (!bases.empty() && std::ranges::all_of(bases, [](const Value& value) { return value.real() == 2; })) {
     return graph.Broadcast(PowerOfTwo(context, base, exponent), shape);
   }
+  if (int shift = 0; bases.size() == 1 && IsWhole(graph, exponent) && ByteSize(graph.dtype(base)) > 2 &&
+                     std::frexp(bases.front().real(), &shift) == 0.5) {
+    // The product is exact, or else so large that the power overflows or underflows anyway.
+    return graph.Broadcast(FloatPowerOfTwo(graph, graph.ApplyLiteral(Op::kMul, exponent, shift - 1)), shape);
+  }
   return InvalidArgument(
-      "a power needs a constant whole exponent, or the base 2, since transcendental functions are out of "
+      "a power needs a constant whole exponent, the base 2, or a float power of 2 as the base of an integer, since transcendental functions are out of "
       "scope: "
       "for a square root use np.sqrt");
 }

@@ -65,6 +65,35 @@ DType AccumulatorType(const Call& call, Op combine, std::optional<DType> given) 
   return combine == Op::kAdd || combine == Op::kMul ? Widened(own) : own;
 }
 
+// `terms`, with `neutral` in place of those that `where=` leaves out.
+StatusOr<NodeId> Included(Call& call, NodeId terms, Bits neutral) {
+  if (!call.has("where")) return terms;
+  Builder& graph = call.graph;
+  BITLATHE_TRY(CheckCast(call.value("where"), DType::kBool, "safe"));
+  if (!BroadcastsTo(call.array("where").shape(), graph.shape(terms))) {
+    return InvalidArgument("a mask of shape {} does not fit {}", ToString(call.array("where").shape()),
+                           ToString(graph.type(terms)));
+  }
+  return graph.Apply(Op::kSelect, {call.node("where"), terms, graph.Splat(graph.dtype(terms), neutral)});
+}
+
+// Under a mask, NumPy adds each run of included neighbours pairwise, so the order would depend on the data.
+// Down the columns of row-major arrays it adds in sequence.
+Status CheckOrderUnderMask(const Call& call, Op combine, DType dtype) {
+  const Array& source = call.array("a");
+  const bool is_exact = combine == Op::kAdd && dtype == DType::kFloat64 && !IsFloat(source.dtype()) &&
+                        !call.has("initial") && (Int(source.type.element_count()) << BitWidth(source.dtype())) < Int(1) << 53;
+  if (is_exact) return OkStatus();
+  const bool goes_down_columns = source.rank() > 0 && source.shape().back() > 1 &&
+                                 !HasAxis(ReducedAxes(call), source.rank() - 1);
+  const auto moves_along_rows = [](const Array& array) { return array.HasRowMajorOrder() && array.strides.value().back() != 0; };
+  if (goes_down_columns && moves_along_rows(source) && call.array("where").HasRowMajorOrder() && !call.has("out"))
+    return OkStatus();
+  return InvalidArgument(
+      "with where=, the order of a float sum or product depends on the data, except down the columns of a row-major "
+      "array: use a[mask] or np.where(mask, a, 0)");
+}
+
 // NumPy multiplies one factor after another, in the order in which they lie in memory.
 StatusOr<NodeId> FloatProduct(Call& call, NodeId factors) {
   Builder& graph = call.graph;
@@ -91,6 +120,8 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
     return InvalidArgument("a bitwise reduction is not defined for {}", DTypeName(dtype));
   }
   if ((combine == Op::kMin || combine == Op::kMax) && !call.has("initial")) BITLATHE_TRY(CheckNotEmpty(call));
+  if ((combine == Op::kMin || combine == Op::kMax) && !call.has("initial") && call.has("where"))
+    return InvalidArgument("a minimum or maximum with where= needs initial=");
   std::optional<NodeId> initial;
   if (call.has("initial")) {
     BITLATHE_ASSIGN(initial, ToNode(call.context, call.value("initial"), dtype));
@@ -99,8 +130,11 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
   }
   const Array& source = call.array("a");
   const Dims axes = ReducedAxes(call);
-  NodeId result = graph.Convert(call.node("a"), dtype);
-  if (combine == Op::kAdd && IsFloat(dtype)) {
+  const bool adds_floats = combine == Op::kAdd && IsFloat(dtype);
+  if (call.has("where") && (adds_floats || (combine == Op::kMul && IsFloat(dtype)))) BITLATHE_TRY(CheckOrderUnderMask(call, combine, dtype));
+  const Bits neutral = adds_floats ? SignBit(dtype) : ReductionStart(OnType(combine, dtype), dtype);
+  BITLATHE_ASSIGN(NodeId result, Included(call, graph.Convert(call.node("a"), dtype), neutral));
+  if (adds_floats) {
     const Array* out = call.value("out").array();
     // One of the wrong rank is refused when the result is stored in it.
     if (out != nullptr && out->rank() != source.rank() - (call.flag("keepdims") ? 0 : std::ssize(axes)))
@@ -112,12 +146,13 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
     result = Combined(graph, result, combine, axes);
     if (initial) result = graph.Apply(OnType(combine, dtype), {*initial, result});
   }
-  return Deliver(call, result, IterationOrder(source), "unsafe");
+  return Deliver(call, result, IterationOrder(source.shape(), call.arrays()), "unsafe");
 }
 
 StatusOr<Value> ReduceTruth(Call& call, Op combine) {
-  const NodeId result = Combined(call.graph, call.graph.Truth(call.node("a")), combine, ReducedAxes(call));
-  return Deliver(call, result, IterationOrder(call.array("a")), "unsafe");
+  BITLATHE_ASSIGN(const NodeId terms, Included(call, call.graph.Truth(call.node("a")), ReductionStart(combine, DType::kBool)));
+  const NodeId result = Combined(call.graph, terms, combine, ReducedAxes(call));
+  return Deliver(call, result, IterationOrder(call.array("a").shape(), call.arrays()), "unsafe");
 }
 
 StatusOr<Value> ReduceLogical(Call& call, Op combine) {
@@ -157,7 +192,7 @@ StatusOr<Value> CumulativeSum(Call& call) {
   const auto [x, axis] = call.AlongAxis("a");
   const DType dtype = AccumulatorType(call, Op::kAdd, call.dtype());
   const NodeId terms = graph.Convert(graph.Convert(x, dtype), dtype == DType::kBool ? DType::kInt64 : dtype);
-  return call.ResultOrOut(graph.Convert(graph.Scan(terms, axis), dtype), "unsafe");
+  return call.ResultOrOut(graph.Convert(graph.Scan(terms, Op::kAdd, axis), dtype), "unsafe");
 }
 
 StatusOr<Value> TopK(Call& call) {
@@ -180,13 +215,13 @@ StatusOr<Value> TopK(Call& call) {
 Family ReductionFamily() {
   constexpr std::string_view kSum =
       "a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: "
-      "any = None";
+      "any = None, where: array = None";
   constexpr std::string_view kExtreme =
-      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, initial: any = None";
+      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, initial: any = None, where: array = None";
   constexpr std::string_view kOfUfunc =
       "a: array, axis: axes? = 0, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: any "
-      "= None";
-  constexpr std::string_view kTruth = "a: array, axis: axes = None, out: out = None, keepdims: bool = False";
+      "= None, where: array = None";
+  constexpr std::string_view kTruth = "a: array, axis: axes = None, out: out = None, keepdims: bool = False, where: array = None";
   constexpr std::string_view kPosition =
       "a: array, axis: axis = None, out: out = None, keepdims: bool = False";
   const auto reduce = [](Op combine) {
@@ -197,7 +232,7 @@ Family ReductionFamily() {
   };
   // clang-format off
   return {"Reductions", {
-    {"np.sum .sum", kSum, reduce(Op::kAdd), "Bools and integers add in 64 bits unless `dtype` is given, and wrap. Floats add in [NumPy's order](#the-order-of-a-float-sum)."},
+    {"np.sum .sum", kSum, reduce(Op::kAdd), "Bools and integers add in 64 bits unless `dtype` is given, and wrap. Floats add in [NumPy's order](#the-order-of-a-float-sum), and take `where` only down the columns of a row-major array."},
     {"np.prod .prod", kSum, reduce(Op::kMul), "The types of `np.sum`. Floats multiply in sequence, in memory order; `float16` is refused."},
     {"np.min np.amin .min", kExtreme, [](Call& c) { return Reduce(c, Op::kMin); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},
     {"np.max np.amax .max", kExtreme, [](Call& c) { return Reduce(c, Op::kMax); }, "NaN propagates, and -0 is below +0. An empty axis needs `initial`."},

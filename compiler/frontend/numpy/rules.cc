@@ -132,8 +132,7 @@ StatusOr<ElementType> ParseElementType(std::string_view text) {
   }
   if (!dtype) {
     return InvalidArgument(
-        "the type '{:.40}' is not supported: elements are bools, integers or floats, never strings, complex "
-        "numbers or records",
+        "the type '{:.40}' is not supported: elements are bools, numbers or records, never strings or times",
         text);
   }
   return ElementType{*dtype, text.starts_with('>') && ByteSize(*dtype) > 1};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/frontend/numpy/coerce.h"
+#include "compiler/frontend/numpy/data_sizes.h"
 #include "compiler/frontend/numpy/look_up.h"
 #include "compiler/frontend/numpy/memory_order.h"
 #include "compiler/frontend/numpy/rules.h"
@@ -31,19 +32,13 @@ struct ParsedIndex {
   bool is_scattered = false;
 };
 
-Status RefuseMask() {
-  return InvalidArgument(
-      "boolean masks are out of scope, unless they are constant or assign the same value everywhere: use "
-      "np.where");
-}
-
 Status RefuseScalar() {
   return InvalidArgument("cannot assign into a scalar: make it an array with np.array");
 }
 
 class IndexParser {
  public:
-  // If `integers_now`, an index of rank 0 is computed at once instead of becoming a look-up.
+  // If `integers_now`, an index of rank 0 from small inputs is computed at once instead of becoming a look-up.
   IndexParser(Context& context, bool integers_now) : context_(context), integers_now_(integers_now) {}
 
   StatusOr<ParsedIndex> Parse(const Shape& shape, const Value& index) && {
@@ -90,7 +85,9 @@ class IndexParser {
       if (type.dtype == DType::kBool) return AddMask(indices);
       if (!IsInteger(type.dtype))
         return InvalidArgument("an index must be an integer, not {}", Describe(item));
-      if (type.rank() > 0 || !(integers_now_ || context_.IsSmallConstant(indices))) {
+      const bool is_known = integers_now_ ? context_.DependenceOf(indices) < Dependence::kBulkData
+                                          : context_.IsSmallConstant(indices);
+      if (type.rank() > 0 || !is_known) {
         subscripts_.emplace_back();
         parsed_.look_ups.push_back({.axis = axes_named_, .indices = indices, .array = item.array()});
         return OkStatus();
@@ -103,7 +100,7 @@ class IndexParser {
 
   Status AddMask(NodeId mask) {
     const int rank = context_.graph.rank(mask);
-    if (rank == 0) return RefuseMask();
+    if (rank == 0) return InvalidArgument("a single bool as an index is not supported: use None, or np.where");
     subscripts_.resize(subscripts_.size() + rank);
     parsed_.look_ups.push_back({axes_named_, mask});
     axes_named_ += rank - 1;
@@ -158,15 +155,13 @@ StatusOr<Picked> PickAxes(const Builder& graph, const ParsedIndex& index) {
   return picked;
 }
 
-// The value of a node that depends on no array among the inputs, or else `refusal`.
-StatusOr<Tensor> ConstantOr(Context& context, NodeId node, const Status& refusal) {
-  StatusOr<Tensor> known = context.Known(node, Purpose::kCondition);
-  return absl::IsInvalidArgument(known.status()) ? refusal : known;
-}
+// Whether it is worth working out before the program runs.
+bool IsFixed(Context& context, NodeId node) { return context.DependenceOf(node) <= Dependence::kScalarInputs; }
 
-// The row-major positions at which a constant mask is true.
+// The row-major positions at which a mask is true.
 StatusOr<NodeId> TruePositions(Context& context, NodeId mask) {
-  BITLATHE_ASSIGN(const Tensor known, ConstantOr(context, mask, RefuseMask()));
+  if (!IsFixed(context, mask)) return RepeatedPositions(context, mask, IndexTypeFor(context.graph.count(mask)));
+  BITLATHE_ASSIGN(const Tensor known, context.Known(mask));
   const int64_t size = known.type().element_count();
   context.Hold(size * static_cast<int64_t>(sizeof(int64_t)));
   BITLATHE_TRY(context.Spend());
@@ -188,8 +183,9 @@ StatusOr<NodeId> MergedPositions(Context& context, const ParsedIndex& index) {
     if (graph.dtype(indices) == DType::kBool) {
       extent = graph.count(indices);
       BITLATHE_ASSIGN(indices, TruePositions(context, indices));
+    } else {
+      BITLATHE_ASSIGN(indices, CheckedIndices(context, indices, array_axis, extent));
     }
-    BITLATHE_ASSIGN(indices, CheckedIndices(context, indices, array_axis, extent));
     if (positions) {
       BITLATHE_TRY(BroadcastShapes(graph.shape(*positions), graph.shape(indices)).status());
       const NodeId scaled = graph.ApplyLiteral(Op::kMul, graph.Convert(*positions, DType::kInt64), extent);
@@ -255,7 +251,8 @@ NodeId Masked(Builder& graph, NodeId old, const Picked& picked, NodeId mask, Nod
 }
 
 // `old` with `values` at constant positions along an axis. The last value for a position stays.
-StatusOr<NodeId> Scattered(Context& context, NodeId old, int axis, const Tensor& positions, NodeId values) {
+// Unlike a scatter, this fuses with its neighbours.
+StatusOr<NodeId> WithValuesAt(Context& context, NodeId old, int axis, const Tensor& positions, NodeId values) {
   constexpr int64_t kFewPositions = 16;
   constexpr int64_t kSparseSpacing = 1024;
   Builder& graph = context.graph;
@@ -291,33 +288,38 @@ StatusOr<NodeId> Scattered(Context& context, NodeId old, int axis, const Tensor&
 }
 
 // `view` is the basic part of the index.
-Status SetLookedUp(Context& context, Array& view, const ParsedIndex& index, const Value& value) {
+Status SetLookedUp(Context& context, Array& view, const ParsedIndex& index, const Value& value,
+                   std::optional<Op> combine = std::nullopt) {
   Builder& graph = context.graph;
   BITLATHE_ASSIGN(const Picked picked, PickAxes(graph, index));
   BITLATHE_ASSIGN(Array * target, ViewOf(context, view, View::Permute(view.shape(), picked.order)));
   BITLATHE_ASSIGN(const NodeId given, ToNode(context, value, view.dtype()));
   const NodeId first = index.look_ups.front().indices;
   const bool is_lone_mask = index.look_ups.size() == 1 && graph.dtype(first) == DType::kBool;
-  if (is_lone_mask && BroadcastsTo(graph.shape(given), picked.others))
+  if (is_lone_mask && !combine && BroadcastsTo(graph.shape(given), picked.others))
     return Write(context, *target, Masked(graph, target->node, picked, first, given));
 
-  const Status depends_on_data = InvalidArgument(
-      "assignment through an index array is supported only if that is constant: assign to slices, or use "
-      "np.where");
-  for (const ParsedIndex::LookUp& look_up : index.look_ups) {
-    if (graph.dtype(look_up.indices) != DType::kBool)
-      BITLATHE_TRY(ConstantOr(context, look_up.indices, depends_on_data).status());
-  }
   BITLATHE_ASSIGN(const NodeId merged, MergedPositions(context, index));
-  BITLATHE_ASSIGN(const Tensor positions, context.Known(merged, Purpose::kCondition));
-  const TensorType selection{view.dtype(), picked.ShapeWith(positions.shape())};
+  const TensorType selection{view.dtype(), picked.ShapeWith(graph.shape(merged))};
   BITLATHE_TRY(CheckShape(selection.shape));
-  BITLATHE_ASSIGN(const NodeId values, Assignable(context, NewArray(context, given), selection));
-  BITLATHE_ASSIGN(
-      const NodeId updated,
-      Scattered(context, graph.Shaped(target->node, picked.ShapeWith({ElementCount(picked.extents)})),
-                picked.axis, positions, graph.Shaped(values, picked.ShapeWith({graph.count(merged)}))));
+  BITLATHE_ASSIGN(NodeId values, Assignable(context, NewArray(context, given), selection));
+  values = graph.Shaped(values, picked.ShapeWith({graph.count(merged)}));
+  NodeId updated = graph.Shaped(target->node, picked.ShapeWith({ElementCount(picked.extents)}));
+  if (!combine && IsFixed(context, merged)) {
+    BITLATHE_ASSIGN(const Tensor positions, context.Known(merged));
+    BITLATHE_ASSIGN(updated, WithValuesAt(context, updated, picked.axis, positions, values));
+  } else {
+    Shape column(picked.others.size() - picked.axis, 1);
+    column[0] = graph.count(merged);
+    const NodeId indices = graph.Broadcast(graph.Shaped(merged, column), graph.shape(values));
+    updated = Scattered(graph, updated, indices, values, {combine, picked.axis});
+  }
   return Write(context, *target, graph.Shaped(updated, target->shape()));
+}
+
+StatusOr<ParsedIndex> ParseForWriting(Context& context, const Array& array, const Value& index) {
+  if (array.is_scalar) return RefuseScalar();
+  return IndexParser(context, true).Parse(array.shape(), index);
 }
 
 }  // namespace
@@ -357,8 +359,7 @@ StatusOr<Value> GetItem(Context& context, Array& array, const Value& index) {
 bool IsMask(const Value& index) { return index.array() != nullptr && index.array()->dtype() == DType::kBool; }
 
 StatusOr<Array*> ViewToAssign(Context& context, Array& array, const Value& index) {
-  if (array.is_scalar) return RefuseScalar();
-  BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
+  BITLATHE_ASSIGN(const ParsedIndex parsed, ParseForWriting(context, array, index));
   if (!parsed.look_ups.empty()) return nullptr;
   return ViewOf(context, array, parsed.view);
 }
@@ -370,11 +371,20 @@ Status SetItem(Context& context, Array& array, const Value& index, const Value& 
     BITLATHE_ASSIGN(const Value mask, GetItem(context, *index.array(), None{}));
     return SetItem(context, *row.array(), mask, value);
   }
-  BITLATHE_ASSIGN(const ParsedIndex parsed, IndexParser(context, true).Parse(array.shape(), index));
+  BITLATHE_ASSIGN(const ParsedIndex parsed, ParseForWriting(context, array, index));
   BITLATHE_ASSIGN(Array * target, ViewOf(context, array, parsed.view));
   if (!parsed.look_ups.empty()) return SetLookedUp(context, *target, parsed, value);
   BITLATHE_ASSIGN(const NodeId node, Assignable(context, value, target->type));
   return Write(context, *target, node);
+}
+
+Status CombineItem(Context& context, Array& array, const Value& index, const Value& value, Op combine) {
+  Builder& graph = context.graph;
+  BITLATHE_ASSIGN(const ParsedIndex parsed, ParseForWriting(context, array, index));
+  BITLATHE_ASSIGN(Array * target, ViewOf(context, array, parsed.view));
+  if (!parsed.look_ups.empty()) return SetLookedUp(context, *target, parsed, value, combine);
+  BITLATHE_ASSIGN(const NodeId operand, Assignable(context, value, target->type));
+  return Write(context, *target, graph.Apply(combine, {target->node, operand}));
 }
 
 }  // namespace bitlathe::frontend

@@ -12,8 +12,11 @@ StatusOr<Value> GetItem(Context& context, Array& array, const Value& index);
 // array[index] = value
 Status SetItem(Context& context, Array& array, const Value& index, const Value& value);
 
-// The view that an assignment to array[index] writes, or null if the index has arrays. Its integers must be
-// known at compile time.
+// array[index] = combine(array[index], value), for one place after another, as ufunc.at does.
+Status CombineItem(Context& context, Array& array, const Value& index, const Value& value, Op combine);
+
+// The view that an assignment to array[index] writes, or null if the index has arrays. An integer from
+// bulk data counts as an array.
 StatusOr<Array*> ViewToAssign(Context& context, Array& array, const Value& index);
 
 bool IsMask(const Value& index);

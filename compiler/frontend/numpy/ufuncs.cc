@@ -84,7 +84,7 @@ constexpr auto kUfuncs = std::to_array<Ufunc>({
   {"np.floor_divide",                      2, kNumbers,  kBoolAsInt8,       Binary<kFloorDiv>,    "`//`. An integer over 0 gives 0, and the minimum over -1 gives the minimum."},
   {"np.remainder np.mod",                  2, kNumbers,  kBoolAsInt8,       Binary<kMod>,         "`%`. It has the divisor's sign, and an integer modulo 0 gives 0."},
   {"np.fmod",                              2, kNumbers,  kBoolAsInt8,       Binary<kFmod>,        "It has the dividend's sign, and an integer modulo 0 gives 0."},
-  {"np.power np.pow",                      2, kNumbers,  kBoolAsInt8,       Power,                "`**`. The exponent is a constant of whole numbers, or the base is 2. A negative integer exponent fails."},
+  {"np.power np.pow",                      2, kNumbers,  kBoolAsInt8,       Power,                "`**`. The exponent is a constant of whole numbers, or the base is 2, or a float power of 2 under integers. A negative integer exponent fails."},
   {"np.minimum",                           2, kAllTypes, kCommon,           Binary<kMin, kAnd>,   "NaN propagates, and -0 is below +0."},
   {"np.maximum",                           2, kAllTypes, kCommon,           Binary<kMax, kOr>,    "NaN propagates, and -0 is below +0."},
   {"np.copysign",                          2, kFloats,   kSmallestFloat,    CopySign,             "Moves the sign bit."},

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "compiler/eval/evaluate.h"
-#include "compiler/frontend/numpy/array.h"
+#include "compiler/frontend/numpy/compound.h"
 
 namespace bitlathe::frontend {
 
@@ -22,6 +22,8 @@ Value::Value(const char* text) : Value(std::string_view(text)) {}
 Value::Value(ElementType type) : content_(type) {}
 Value::Value(Array* array) : content_(array) {}
 Value::Value(Collection* collection) : content_(collection) {}
+Value::Value(CompoundArray* array) : content_(array) {}
+Value::Value(const CompoundType* type) : content_(type) {}
 Value::Value(Symbol symbol) : content_(symbol) {}
 Value::Value(const Closure* closure) : content_(closure) {}
 
@@ -32,6 +34,12 @@ Value& Value::operator=(Value&& other) noexcept = default;
 Value::~Value() = default;
 
 Array* Value::array() const { return is<Array*>() ? as<Array*>() : nullptr; }
+
+CompoundArray* Value::compound() const { return is<CompoundArray*>() ? as<CompoundArray*>() : nullptr; }
+
+const CompoundType* Value::compound_type() const {
+  return is<const CompoundType*>() ? as<const CompoundType*>() : nullptr;
+}
 
 Collection* Value::collection() const { return is<Collection*>() ? as<Collection*>() : nullptr; }
 
@@ -85,6 +93,12 @@ std::string Describe(const Value& value) {
   if (value.is<ElementType>()) return fmt::format("the type {}", DTypeName(value.as<ElementType>().dtype));
   if (value.is<Symbol>()) return fmt::format("`{}`", value.as<Symbol>().name);
   if (const Array* array = value.array()) return ToString(array->type);
+  if (const CompoundType* type = value.compound_type()) return fmt::format("the type {:.80}", type->spelling);
+  if (const CompoundArray* array = value.compound()) {
+    const bool is_complex = array->type->kind == CompoundType::kComplex;
+    const std::string name = is_complex ? fmt::format("complex{}", 8 * array->type->itemsize) : "records";
+    return name + ToString(array->shape());
+  }
   if (const Collection* collection = value.collection()) {
     constexpr std::array kKinds = {"a tuple", "a list", "a dict", "a slice", "a type's limits"};
     return kKinds[collection->kind];

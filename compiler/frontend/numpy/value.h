@@ -17,6 +17,8 @@ class Value;
 struct Array;
 struct Closure;
 struct Collection;
+struct CompoundArray;
+struct CompoundType;
 
 struct None {};
 struct Ellipsis {};
@@ -53,6 +55,8 @@ class Value {
   Value(ElementType type);
   Value(Array* array);
   Value(Collection* collection);
+  Value(CompoundArray* array);
+  Value(const CompoundType* type);
   Value(Symbol symbol);
   Value(const Closure* closure);
   // NOLINTEND(google-explicit-constructor)
@@ -75,8 +79,13 @@ class Value {
 
   // Each is null for a value of another kind. A sequence is a list or a tuple.
   Array* array() const;
+  CompoundArray* compound() const;
+  const CompoundType* compound_type() const;
   Collection* collection() const;
   const std::vector<Value>* sequence() const;
+
+  // Of any element type.
+  bool IsArray() const { return is<Array*>() || is<CompoundArray*>(); }
 
   // Python's own numbers, which are weak in NumPy's promotion. A bool is an integer too.
   bool IsInteger() const { return is<Int>() || is<bool>(); }
@@ -86,7 +95,7 @@ class Value {
 
  private:
   std::variant<None, Ellipsis, bool, Int, double, std::string_view, ElementType, Array*, Collection*, Symbol,
-               const Closure*>
+               const Closure*, CompoundArray*, const CompoundType*>
       content_;
 };
 

@@ -12,7 +12,7 @@ add_custom_command(OUTPUT onnx.pb.cc onnx.pb.h
   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/onnx.proto)
 
 add_library(bitlathe_onnx
-  creation_operators.cc elementwise_operators.cc messages.cc model.cc onnx_program.cc operator.cc
+  creation_operators.cc elementwise_operators.cc external_data.cc job_operators.cc messages.cc model.cc onnx_program.cc operator.cc
   reduction_operators.cc shape_operators.cc slice_operators.cc support.cc ${CMAKE_CURRENT_BINARY_DIR}/onnx.pb.cc)
 target_include_directories(bitlathe_onnx SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bitlathe_onnx PUBLIC bitlathe_frontend PRIVATE bitlathe_messages absl::strings protobuf::libprotobuf)

@@ -27,7 +27,7 @@ constexpr auto kElementTypes = std::to_array<ElementTypeRow>({
   {"UINT32", DType::kUint32},      {"UINT64", DType::kUint64},      {"COMPLEX64"},
   {"COMPLEX128"},                  {"BFLOAT16", DType::kBfloat16},  {"FLOAT8E4M3FN"},
   {"FLOAT8E4M3FNUZ"},              {"FLOAT8E5M2"},                  {"FLOAT8E5M2FNUZ"},
-  {"UINT4"},                       {"INT4"},                        {"FLOAT4E2M1"},
+  {"UINT4", DType::kUint8},        {"INT4", DType::kInt8},          {"FLOAT4E2M1"},
   {"FLOAT8E8M0"},                  {"UINT2"},                       {"INT2"},
   {"FLOAT6E2M3"},                  {"FLOAT6E3M2"},
 });
@@ -52,6 +52,21 @@ StatusOr<Tensor> FromField(const TensorType& type, const google::protobuf::Repea
   for (int i = 0; i < field.size(); ++i) {
     const Bits bits = std::bit_cast<std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>(field[i]);
     tensor.Set(i, type.dtype == DType::kBool ? Bits{bits != 0} : bits & AllOnes(type.dtype));
+  }
+  return tensor;
+}
+
+// Two to a byte, the first in the low half.
+StatusOr<Tensor> FromNibbles(const TensorType& type, const pb::TensorProto& message) {
+  const int64_t count = type.element_count();
+  const int64_t bytes = message.has_raw_data() ? std::ssize(message.raw_data()) : message.int32_data_size();
+  if (bytes != (count + 1) / 2)
+    return InvalidArgument("{} elements of 4 bits take {} bytes, but its data has {}", count, (count + 1) / 2, bytes);
+  Tensor tensor = Tensor::Allocate(type);
+  const int sign = IsSigned(type.dtype) ? 8 : 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const int pair = message.has_raw_data() ? message.raw_data()[i / 2] : message.int32_data(static_cast<int>(i / 2));
+    tensor.data()[i] = static_cast<std::byte>(((pair >> (i % 2 * 4) & 15) ^ sign) - sign);
   }
   return tensor;
 }
@@ -84,6 +99,8 @@ std::optional<DType> FindElementType(int64_t code) {
   return IsListed(code) ? kElementTypes[code].dtype : std::nullopt;
 }
 
+bool HasFourBits(int64_t code) { return IsListed(code) && kElementTypes[code].name.ends_with("INT4"); }
+
 std::string ElementTypeName(int64_t code) {
   return IsListed(code) ? std::string(kElementTypes[code].name) : fmt::format("number {}", code);
 }
@@ -96,6 +113,7 @@ int64_t ElementTypeCode(const pb::AttributeProto& attribute) {
 
 StatusOr<Tensor> ReadTensor(const pb::TensorProto& message) {
   BITLATHE_ASSIGN(const TensorType type, ReadType(message.data_type(), message.dims()));
+  if (HasFourBits(message.data_type())) return FromNibbles(type, message);
   if (message.has_raw_data()) {
     const std::string& data = message.raw_data();
     if (data.size() != type.byte_size())

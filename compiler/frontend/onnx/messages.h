@@ -17,6 +17,8 @@ std::string AsText(const std::string& bytes);
 // These take a TensorProto.DataType, which may be newer than our copy of onnx.proto.
 std::optional<DType> FindElementType(int64_t code);
 std::string ElementTypeName(int64_t code);
+// Such integers are held in bytes.
+bool HasFourBits(int64_t code);
 
 // The type that an `int` attribute gives by number, or a `string` by name. 0 if there is none.
 int64_t ElementTypeCode(const pb::AttributeProto& attribute);

@@ -38,6 +38,7 @@ Tensor ListTensor(DType dtype, const google::protobuf::RepeatedField<T>& list) {
 OnnxPort ReadPort(const pb::ValueInfoProto& message) {
   const pb::TypeProto::Tensor& type = message.type().tensor_type();
   OnnxPort port{AsText(message.name()), FindElementType(type.elem_type())};
+  port.has_four_bits = HasFourBits(type.elem_type());
   if (!type.has_shape()) return port;
   Dims& shape = port.shape.emplace();
   for (const auto& dim : type.shape().dim())
@@ -51,9 +52,9 @@ class Reader {
 
   StatusOr<Model> Read(const pb::GraphProto& graph) && {
     for (const pb::TensorProto& tensor : graph.initializer())
-      BITLATHE_TRY(AddInitializer(AsText(tensor.name()), ReadTensor(tensor)));
+      BITLATHE_TRY(AddInitializer(tensor, ReadTensor(tensor)));
     for (const pb::SparseTensorProto& tensor : graph.sparse_initializer())
-      BITLATHE_TRY(AddInitializer(AsText(tensor.values().name()), ReadSparse(tensor)));
+      BITLATHE_TRY(AddInitializer(tensor.values(), ReadSparse(tensor)));
     for (const pb::ValueInfoProto& input : graph.input()) BITLATHE_TRY(AddInput(ReadPort(input)));
     for (const pb::NodeProto& node : graph.node()) BITLATHE_TRY(AddNode(node));
     if (graph.output().empty()) return InvalidArgument("the model has no outputs");
@@ -84,7 +85,9 @@ class Reader {
     return sparse;
   }
 
-  Status AddInitializer(const std::string& name, const StatusOr<StoredTensor>& tensor) {
+  Status AddInitializer(const pb::TensorProto& values, const StatusOr<StoredTensor>& tensor) {
+    const std::string name = AsText(values.name());
+    if (HasFourBits(values.data_type())) four_bit_values_.insert(name);
     BITLATHE_TRY(At(fmt::format("initializer '{}'", name), tensor.ok() ? Define(name) : tensor.status()));
     model_.initializers.emplace(name, *tensor);
     return OkStatus();
@@ -96,6 +99,7 @@ class Reader {
       return OkStatus();
     }
     BITLATHE_TRY(At(fmt::format("input '{}'", port.name), Define(port.name)));
+    if (port.has_four_bits) four_bit_values_.insert(port.name);
     model_.interface.inputs.push_back(std::move(port));
     return OkStatus();
   }
@@ -109,7 +113,29 @@ class Reader {
     BITLATHE_TRY(At(node.place, ReadInputs(message, node)));
     BITLATHE_TRY(At(node.place, ReadAttributes(message, node)));
     BITLATHE_TRY(At(node.place, ReadOutputs(message, node)));
+    BITLATHE_TRY(At(node.place, FollowFourBits(message, node)));
     model_.nodes.push_back(std::move(node));
+    return OkStatus();
+  }
+
+  // Bytes can stand for 4-bit integers as long as nothing wraps.
+  Status FollowFourBits(const pb::NodeProto& message, ModelNode& node) {
+    constexpr std::string_view kKeepValues =
+        " Concat Constant ConstantOfShape Expand Flatten Gather Identity Pad QuantizeLinear Reshape Slice Split Squeeze "
+        "Tile Transpose Unsqueeze ";
+    const auto is_narrow = [&](const ModelNode::Input& input) { return four_bit_values_.contains(input.value); };
+    const auto names_type = [](const pb::AttributeProto& attribute) {
+      const bool is_type = attribute.name() == "to" || attribute.name() == "output_dtype";
+      return HasFourBits(is_type ? ElementTypeCode(attribute) : attribute.t().data_type());
+    };
+    const std::string_view name = node.op->name;
+    const bool only_reads_first = name == "DequantizeLinear" || name.starts_with("Cast") || name == "Shape" || name == "Size";
+    const auto kept = std::span(node.inputs).subspan(only_reads_first ? (name == "CastLike" ? 1 : node.inputs.size()) : 0);
+    node.gives_four_bits = std::ranges::any_of(kept, is_narrow) || std::ranges::any_of(message.attribute(), names_type);
+    if (!node.gives_four_bits) return OkStatus();
+    if (kKeepValues.find(fmt::format(" {} ", name)) == std::string_view::npos)
+      return InvalidArgument("it cannot give 4-bit types: only QuantizeLinear makes them");
+    four_bit_values_.insert(node.outputs.begin(), node.outputs.end());
     return OkStatus();
   }
 
@@ -137,6 +163,7 @@ class Reader {
     for (const Formal& formal : ParseFormals(node.op->attributes)) {
       for (const pb::AttributeProto& given : message.attribute()) {
         if (given.name() != formal.name) continue;
+        if (formal.optional && formal.kind == "type" && given.i() == pb::TensorProto::UNDEFINED) continue;
         StatusOr<Attribute> attribute = ReadAttribute(given, formal.kind);
         if (!attribute.ok()) return At(fmt::format("`{}`", formal.name), attribute.status());
         if (!node.attributes.emplace(formal.name, *std::move(attribute)).second)
@@ -178,6 +205,7 @@ class Reader {
   ProgramLimits limits_;
   int64_t dense_bytes_ = 0;
   std::set<std::string> defined_;
+  std::set<std::string> four_bit_values_;
   Model model_;
 };
 

@@ -39,6 +39,7 @@ struct ModelNode {
   std::vector<Input> inputs;
   std::vector<std::string> outputs;  // One that is not wanted has an empty name.
   std::map<std::string_view, Attribute> attributes;
+  bool gives_four_bits = false;
 };
 
 // Each name is defined once, and before it is used.

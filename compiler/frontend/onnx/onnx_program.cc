@@ -26,13 +26,13 @@ Status CheckArgument(const OnnxPort& input, const TensorType& type) {
 // One specialisation of a model.
 class Lowering {
  public:
-  Lowering(const Model& model, const ProgramLimits& limits) : model_(model), context_(limits) {}
+  Lowering(const Model& model, Context* context) : model_(model), context_(*context) {}
 
-  StatusOr<Specialization> Run(std::span<const Argument> arguments) && {
+  Status Run(std::span<const Argument> arguments) && {
     BITLATHE_TRY(BindInputs(arguments));
     for (const ModelNode& node : model_.nodes) BITLATHE_TRY(At(node.place, AddNode(node)));
     for (const OnnxPort& output : model_.interface.outputs) BITLATHE_TRY(AddOutput(output));
-    return std::move(context_).Finish();
+    return OkStatus();
   }
 
  private:
@@ -44,8 +44,13 @@ class Lowering {
     for (const Value* array = arrays.data(); const Graph::Port& given : context_.graph.inputs()) {
       const auto found = declared.find(given.name);
       if (found == declared.end()) return InvalidArgument("the model has no input '{}'", given.name);
-      BITLATHE_TRY(CheckArgument(*found->second, context_.graph.type(given.node)));
-      values_[found->first] = array++->array()->node;
+      BITLATHE_TRY(CheckArgument(*found->second, arguments[array - arrays.data()].type()));
+      if (array->array() == nullptr)
+        return InvalidArgument("input '{}' is {}, which ONNX has no use for", given.name, Describe(*array));
+      NodeId node = array++->array()->node;
+      if (found->second->has_four_bits)
+        node = context_.graph.ApplyLiteral(Op::kShr, context_.graph.ApplyLiteral(Op::kShl, node, 4), 4);
+      values_[found->first] = node;
     }
     for (const OnnxPort& input : model_.interface.inputs) {
       if (!values_.contains(input.name))
@@ -79,18 +84,18 @@ class Lowering {
       return InvalidArgument("output '{}' is {}, but the model declares {}", output.name,
                              ToString(context_.graph.type(node)), DTypeName(*output.dtype));
     }
-    context_.graph.AddOutput(output.name, node);
+    context_.AddOutput(output.name, node);
     return OkStatus();
   }
 
   const Model& model_;
-  Context context_;
+  Context& context_;
   std::map<std::string_view, NodeId> values_;
 };
 
 class OnnxProgram : public Program {
  public:
-  OnnxProgram(Model model, const ProgramLimits& limits) : model_(std::move(model)), limits_(limits) {}
+  OnnxProgram(Model model, const ProgramLimits& limits) : Program(limits), model_(std::move(model)) {}
 
   std::vector<std::string> input_names() const override {
     std::vector<std::string> names;
@@ -100,13 +105,12 @@ class OnnxProgram : public Program {
 
   int64_t memory_bytes() const override { return model_.memory_bytes; }
 
-  StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
-    return Lowering(model_, limits_).Run(arguments);
+ private:
+  Status Build(Context& context, std::span<const Argument> arguments) const override {
+    return Lowering(model_, &context).Run(arguments);
   }
 
- private:
   Model model_;
-  ProgramLimits limits_;
 };
 
 }  // namespace

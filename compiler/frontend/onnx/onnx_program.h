@@ -15,11 +15,15 @@ namespace bitlathe {
 StatusOr<std::shared_ptr<const Program>> ReadOnnxModel(std::string_view model,
                                                        const ProgramLimits& limits = {});
 
+// The model, with the tensors that it keeps in files beside `path` inside it. No other folder is read.
+StatusOr<std::string> WithExternalData(std::string model, const std::string& path, int64_t max_bytes);
+
 // An input or output, as far as the model declares it.
 struct OnnxPort {
   std::string name;
   std::optional<DType> dtype;
   std::optional<Dims> shape;  // An open extent is -1.
+  bool has_four_bits = false;  // Each element is in the low half of a byte.
 };
 
 struct OnnxInterface {

@@ -34,6 +34,7 @@ std::vector<Operator> CreationOperators();
 std::vector<Operator> ShapeOperators();
 std::vector<Operator> SliceOperators();
 std::vector<Operator> ReductionOperators();
+std::vector<Operator> JobOperators();
 
 // Null if the operator is not supported, or is newer than the opset.
 const Operator* FindOperator(std::string_view name, int64_t opset);

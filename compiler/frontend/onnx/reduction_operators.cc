@@ -20,6 +20,12 @@ StatusOr<NodeIds> ReduceSum(NodeCall& call) {
                     {{call.AsArray(call.data()), axes, own}, {{"keepdims", call.flag("keepdims", true)}}});
 }
 
+StatusOr<NodeIds> ReduceBy(NodeCall& call) {
+  BITLATHE_ASSIGN(const Value axes, ReducedAxes(call));
+  return call.Numpy(call.node.op->name == "ReduceMean" ? "core.onnx.ReduceMean" : "core.onnx.ReduceProd",
+                    {{call.AsArray(call.data()), axes, call.flag("keepdims", true)}});
+}
+
 // An empty axis gives the far end of the type's range, where NumPy would refuse.
 template <Op kCombine>
 StatusOr<NodeIds> ReduceExtreme(NodeCall& call) {
@@ -66,6 +72,10 @@ std::vector<Operator> ReductionOperators() {
   return {
     {"ReduceSum",  1, "data:T",             kWithAxes,                            kNumbers,  ReduceSum},
     {"ReduceSum", 13, "data:T axes:index?", kWithNoop,                            kNumbers,  ReduceSum},
+    {"ReduceMean",  1, "data:T",             kWithAxes,                           kNumbers,  ReduceBy},
+    {"ReduceMean", 18, "data:T axes:index?", kWithNoop,                           kNumbers,  ReduceBy},
+    {"ReduceProd",  1, "data:T",             kWithAxes,                           kNumbers,  ReduceBy},
+    {"ReduceProd", 18, "data:T axes:index?", kWithNoop,                           kNumbers,  ReduceBy},
     {"ReduceMin",  1, "data:T",             kWithAxes,                            kAllTypes, ReduceExtreme<Op::kMin>},
     {"ReduceMin", 18, "data:T axes:index?", kWithNoop,                            kAllTypes, ReduceExtreme<Op::kMin>},
     {"ReduceMax",  1, "data:T",             kWithAxes,                            kAllTypes, ReduceExtreme<Op::kMax>},

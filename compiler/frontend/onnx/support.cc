@@ -53,7 +53,7 @@ class Survey {
   void Visit(const pb::TensorProto& tensor) {
     VisitElementType(tensor.data_type());
     if (tensor.data_location() == pb::TensorProto::EXTERNAL)
-      missing_["storage"].insert("external data (save the model as one file)");
+      missing_["storage"].insert("external data (only the command reads it: save the model as one file)");
     if (tensor.has_segment()) missing_["storage"].insert("tensors in segments");
   }
 

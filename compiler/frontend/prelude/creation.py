@@ -11,6 +11,38 @@ def asfortranarray(a: any, dtype: dtype = None):
     return np.array(a, dtype, copy=None, order="F", ndmin=1)
 
 
+def linspace(
+    start: operand,
+    stop: operand,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: dtype = None,
+):
+    """np.linspace
+
+    Between two numbers, which may come from the data.
+    """
+    if num < 0 or np.ndim(start) > 0 or np.ndim(stop) > 0:
+        raise ValueError("it needs two numbers, and a count that is not negative")
+    real = np.result_type(start, stop, 1.0)
+    first, last = np.asarray(start).astype(real), np.asarray(stop).astype(real)
+    gaps, counts = num - 1 if endpoint else num, np.arange(num, dtype=real)
+    step = (last - first) / gaps if gaps > 0 else np.nan
+    # A step may underflow although its multiples do not.
+    points = (
+        np.where(step == 0, counts / gaps * (last - first), counts * step)
+        if gaps > 0
+        else counts * (last - first)
+    )
+    points += first
+    if endpoint and num > 1:
+        points[-1] = last
+    if dtype is not None:
+        points = (np.floor(points) if dtype.kind in "iu" else points).astype(dtype)
+    return (points, step) if retstep else points
+
+
 def isscalar(element: any):
     """np.isscalar
 
@@ -22,7 +54,7 @@ def isscalar(element: any):
 def isrealobj(x: any):
     """np.isrealobj
 
-    Always true.
+    Whether it has no complex type.
     """
     return True
 
@@ -30,6 +62,6 @@ def isrealobj(x: any):
 def iscomplexobj(x: any):
     """np.iscomplexobj
 
-    Always false.
+    Whether it has one.
     """
     return False

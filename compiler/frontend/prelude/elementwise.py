@@ -33,6 +33,31 @@ def real(val: array):
     return val
 
 
+def imag(val: array):
+    """np.imag
+
+    Zeros, as `.imag` is. For these and the next, see [complex numbers](#records-and-complex-numbers).
+    """
+    zeros = np.zeros_like(val)
+    return np.broadcast_to(zeros, val.shape) if isinstance(val, np.ndarray) else zeros[()]
+
+
+def conjugate(x: array, out: out = None):
+    """np.conjugate np.conj
+
+    A copy of real numbers.
+    """
+    return np.positive(x.astype(np.int8) if x.dtype == bool else x, out)
+
+
+def conjugate_method(a: array):
+    """.conjugate .conj
+
+    The array itself, if it is real.
+    """
+    return a
+
+
 def _is_python_number(value):
     return isinstance(value, (int, float)) and not isinstance(value, np.generic)
 

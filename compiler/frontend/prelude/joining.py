@@ -46,7 +46,7 @@ def _from_front(position, extent, last):
 def delete(arr: array, obj: any, axis: axis = None):
     """np.delete
 
-    `obj` is a slice, one position that is known as shapes are, or constant positions or a constant mask.
+    `obj` is a slice, one position that is known as shapes are, positions, or a mask.
     """
     if axis is None:
         arr, axis = arr.ravel(), 0

@@ -38,12 +38,20 @@ std::string Signature(std::string_view parameters) {
   return text;
 }
 
-StatusOr<Value> Run(const Value& closure, Call& call) {
-  StatusOr<Value> result = Evaluator(call.context, Origin::kPrelude).CallValue(closure, {call.Converted()});
+// A first parameter of one of these names is given the ufunc whose method was called, or the function itself.
+bool IsImplicit(std::string_view parameter) { return parameter == "ufunc" || parameter == "function"; }
+
+StatusOr<Value> Run(const Value& closure, std::string_view first_parameter, Call& call) {
+  Arguments arguments = call.Converted();
+  if (IsImplicit(first_parameter)) {
+    const size_t end = first_parameter == "ufunc" ? call.function.rfind('.') : call.function.size();
+    arguments.positional.insert(arguments.positional.begin(), Symbol{call.context.Text(std::string(call.function.substr(0, end)))});
+  }
+  StatusOr<Value> result = Evaluator(call.context, Origin::kPrelude).CallValue(closure, std::move(arguments));
   // A look-up that fails while a shape is computed has cited its own place.
   if (result.ok() || std::string(result.status().message()).starts_with(call.context.place.Text()))
     return result;
-  return At(std::string(call.function), result.status());
+  return IsIntrinsic(call.function) ? result : At(std::string(call.function), result.status());
 }
 
 // Parsed and run once. Calls only read it, so all threads share it.
@@ -52,19 +60,20 @@ class Prelude {
   void Add(std::string_view file_name, std::string_view text) {
     const Source& source = sources_.emplace_back(text, file_name);
     const Module& module = *modules_.emplace_back(ParseModule(source, ProgramLimits().max_steps).value());
-    const Scope& globals = *Evaluator(context_).RunModule(module).value();
+    const Scope& globals = *Evaluator(context_, Origin::kPrelude).RunModule(module).value();
 
     // The syntax tree keeps neither annotations nor docstrings, so those come from the text.
     Family& family = families.emplace_back(Family{TakeBetween(text, kQuotes, kQuotes)});
     for (const Statement* statement : module.body) {
       if (statement->kind != Statement::kDef || statement->text.starts_with('_')) continue;
-      const std::string_view parameters =
-          TakeBetween(text, fmt::format("\ndef {}(", statement->text), "):\n");
+      std::string_view parameters = TakeBetween(text, fmt::format("\ndef {}(", statement->text), "):\n");
+      const std::string_view first = statement->parameters.front().name;
+      if (IsImplicit(first)) TakeBetween(parameters, first, ",");
       const std::string_view docstring = TakeBetween(text, kQuotes, kQuotes);
-      const std::string_view names = docstring.substr(0, docstring.find('\n'));
+      const std::string_view names = docstring.substr(0, docstring.find("\n\n"));
       const Value* closure = &globals.names.at(statement->text);
-      family.functions.push_back({names, context_.Text(Signature(parameters)),
-                                  [closure](Call& call) { return Run(*closure, call); },
+      family.functions.push_back({context_.Text(OnOneLine(names)), context_.Text(Signature(parameters)),
+                                  [=](Call& call) { return Run(*closure, first, call); },
                                   OnOneLine(docstring.substr(names.size()))});
     }
   }

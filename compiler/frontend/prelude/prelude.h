@@ -11,6 +11,9 @@
 // for the manual; one whose own name starts with `_` is only a helper. The annotations are the kinds that
 // library.h lists, and the body gets its arguments already converted to them. `raise ValueError(message)`
 // refuses the call with that message, at the caller's place.
+//
+// A first parameter called `ufunc` is not the caller's to give: it gets np.add in a call of np.add.at.
+// `import core` gives the functions of numpy/intrinsics.cc.
 #pragma once
 
 #include <vector>

@@ -1,5 +1,6 @@
 """Reductions"""
 
+import core
 import numpy as np
 
 
@@ -9,16 +10,6 @@ def ptp(a: array, axis: axes = None, out: out = None, keepdims: bool = False):
     The maximum less the minimum. Integers wrap.
     """
     return np.subtract(np.max(a, axis, out, keepdims), np.min(a, axis, None, keepdims), out)
-
-
-def add_accumulate(array: array, axis: int = 0, dtype: dtype = None, out: out = None):
-    """np.add.accumulate
-
-    As `np.cumsum`.
-    """
-    if array.ndim == 0:
-        raise ValueError("cannot accumulate a scalar")
-    return np.cumsum(array, axis, dtype, out)
 
 
 def diff(a: array, n: int = 1, axis: int = -1, prepend: array = None, append: array = None):
@@ -55,7 +46,14 @@ def _divided(total, count):
     return (total / count).astype(total.dtype)
 
 
-def mean(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False):
+def mean(
+    a: array,
+    axis: axes = None,
+    dtype: dtype = None,
+    out: out = None,
+    keepdims: bool = False,
+    where: array = None,
+):
     """np.mean .mean
 
     `np.sum` over the count. Integers add in `float64`, and `float16` in `float32`.
@@ -63,11 +61,14 @@ def mean(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keep
     is_half = dtype is None and a.dtype.name == "float16"
     if dtype is None and (is_half or a.dtype.kind != "f"):
         dtype = np.float32 if is_half else np.float64
-    total = np.sum(a, axis, dtype, out, keepdims)
+    total = np.sum(a, axis, dtype, out, keepdims, where=where)
+    count = (
+        _count(a, axis) if where is None else np.sum(np.broadcast_to(where, a.shape), axis, keepdims=keepdims)
+    )
     if not is_half or out is not None:
-        return _divided(total, _count(a, axis))
+        return _divided(total, count)
     # NumPy rounds an array's quotient to float32 on the way, but not a scalar's.
-    return (_divided(total, _count(a, axis)) if total.ndim else total / _count(a, axis)).astype(np.float16)
+    return (_divided(total, count) if total.ndim else total / count).astype(np.float16)
 
 
 def var(
@@ -101,7 +102,10 @@ def std(
 
     The square root of `np.var`.
     """
-    variance = np.var(a, axis, dtype, out, ddof, keepdims)
+    return _root(np.var(a, axis, dtype, out, ddof, keepdims))
+
+
+def _root(variance):
     if isinstance(variance, np.ndarray):
         return np.sqrt(variance, variance)
     return np.sqrt(variance).astype(variance.dtype)
@@ -112,15 +116,43 @@ def _skips_nan(a):
     return a.dtype.kind == "f" and a.dtype.name != "bfloat16"
 
 
+def _without_nan(a, value):
+    if _skips_nan(a):
+        a = np.array(a)
+        a[np.isnan(a)] = value
+    return a
+
+
 def nansum(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False):
     """np.nansum
 
     `np.sum` with 0 for NaN, except in `bfloat16`.
     """
-    if _skips_nan(a):
-        a = np.array(a)
-        a[np.isnan(a)] = 0
-    return np.sum(a, axis, dtype, out, keepdims)
+    return np.sum(_without_nan(a, 0), axis, dtype, out, keepdims)
+
+
+def nanprod(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False):
+    """np.nanprod
+
+    Likewise, with 1 for NaN.
+    """
+    return np.prod(_without_nan(a, 1), axis, dtype, out, keepdims)
+
+
+def nancumsum(a: array, axis: axis = None, dtype: dtype = None, out: out = None):
+    """np.nancumsum
+
+    Likewise, with 0.
+    """
+    return np.cumsum(_without_nan(a, 0), axis, dtype, out)
+
+
+def nancumprod(a: array, axis: axis = None, dtype: dtype = None, out: out = None):
+    """np.nancumprod
+
+    Likewise, with 1.
+    """
+    return np.cumprod(_without_nan(a, 1), axis, dtype, out)
 
 
 def nanmean(a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False):
@@ -134,6 +166,43 @@ def nanmean(a: array, axis: axes = None, dtype: dtype = None, out: out = None, k
         raise ValueError("the mean of floats must be a float")
     total = np.nansum(a, axis, dtype, out, keepdims)
     return _divided(total, np.count_nonzero(~np.isnan(a), axis, keepdims=keepdims))
+
+
+def nanvar(
+    a: array,
+    axis: axes = None,
+    dtype: dtype = None,
+    out: out = None,
+    ddof: operand = 0,
+    keepdims: bool = False,
+):
+    """np.nanvar
+
+    Likewise. It is NaN where there are no more than `ddof` numbers.
+    """
+    if not _skips_nan(a):
+        return np.var(a, axis, dtype, out, ddof, keepdims)
+    deviations = np.array(a)
+    np.subtract(a, np.nanmean(a, axis, dtype, keepdims=True), deviations, casting="unsafe")
+    deviations[np.isnan(a)] = 0
+    freedom = np.count_nonzero(~np.isnan(a), axis, keepdims=keepdims) - ddof
+    total = np.sum(deviations * deviations, axis, dtype, out, keepdims)
+    return _divided(total, np.where(freedom > 0, freedom, np.nan)[()])
+
+
+def nanstd(
+    a: array,
+    axis: axes = None,
+    dtype: dtype = None,
+    out: out = None,
+    ddof: operand = 0,
+    keepdims: bool = False,
+):
+    """np.nanstd
+
+    The square root of `np.nanvar`.
+    """
+    return _root(np.nanvar(a, axis, dtype, out, ddof, keepdims))
 
 
 def _extreme_number(extreme, worst, a, axis, out, keepdims):
@@ -160,6 +229,28 @@ def nanmax(a: array, axis: axes = None, out: out = None, keepdims: bool = False)
     NaN only where all are NaN. -0 is below +0.
     """
     return _extreme_number(np.max, -np.inf, a, axis, out, keepdims)
+
+
+def _position_of_number(position, worst, a, axis, out, keepdims):
+    if _skips_nan(a) and a.size > 0:
+        core.require(np.count_nonzero(np.isnan(a).all(axis)), 0, 0, "{} of the slices hold only NaN")
+    return position(_without_nan(a, worst), axis, out, keepdims)
+
+
+def nanargmin(a: array, axis: axis = None, out: out = None, keepdims: bool = False):
+    """np.nanargmin
+
+    A slice that is all NaN fails the request.
+    """
+    return _position_of_number(np.argmin, np.inf, a, axis, out, keepdims)
+
+
+def nanargmax(a: array, axis: axis = None, out: out = None, keepdims: bool = False):
+    """np.nanargmax
+
+    A slice that is all NaN fails the request.
+    """
+    return _position_of_number(np.argmax, -np.inf, a, axis, out, keepdims)
 
 
 def array_equal(a1: array, a2: array, equal_nan: bool = False):

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/text/identity.h"
 #include "compiler/frontend/text/members.h"
 #include "compiler/frontend/text/operators.h"
@@ -33,6 +34,7 @@ Result Range(Context& context, const Values& arguments) {
 Result Length(Context& /*context*/, const Values& arguments) {
   const Value& value = arguments[0];
   if (value.array() != nullptr && value.array()->rank() > 0) return value.array()->shape()[0];
+  if (value.compound() != nullptr && !value.compound()->shape().empty()) return value.compound()->shape()[0];
   if (value.sequence() != nullptr || IsKind(value, Collection::kDict))
     return std::ssize(value.collection()->items);
   return InvalidArgument("{} has no length", Describe(value));
@@ -266,6 +268,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"all", 1, 1, Quantify<false>},
     {"any", 1, 1, Quantify<true>},
     {"bool", 1, 1, [](Context& c, const Values& a) { return Result(ToTruth(c, a[0])); }},
+    {"complex", 0, 2, [](Context& c, const Values& a) { return InvokeOverload(c, "core.complex", {a}); }},
     {"dict", 0, 1, Dict},
     {"divmod", 2, 2, DivMod},
     {"enumerate", 1, 2, Enumerate, "start"},

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/frontend/limits.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/numpy/number_watch.h"
 #include "compiler/frontend/text/builtins.h"
 #include "compiler/frontend/text/members.h"
@@ -19,7 +20,6 @@ StatusOr<Value> LookUp(std::string_view name, const Scope& innermost) {
   if (name.find('.') == name.npos && IsBuiltin(name)) return Symbol{name};
   if (name == "Ellipsis") return Ellipsis{};
   if (name == "__name__") return "program";  // Not "__main__": a script's own driver is skipped.
-  if (name == "complex") return InvalidArgument("complex numbers are out of scope");
   if (name == "np") return InvalidArgument("the name 'np' is not defined: add `import numpy as np`");
   if (name == "bl") return InvalidArgument("the name 'bl' is not defined: add `import bitlathe as bl`");
   return InvalidArgument("the name '{}' is not defined, and is no built-in that programs may use", name);
@@ -78,14 +78,19 @@ StatusOr<Evaluator::Flow> Evaluator::Execute(const Statement& statement, Scope& 
   switch (statement.kind) {
     case Statement::kIf: return ExecuteIf(statement, scope);
     case Statement::kFor: return ExecuteFor(statement, scope);
+    case Statement::kWhile: return ExecuteWhile(statement, scope);
     case Statement::kBreak: return Flow::kBreak;
     case Statement::kContinue: return Flow::kContinue;
     case Statement::kRaise: return Raise(statement, scope);
     case Statement::kAssign: BITLATHE_TRY(ExecuteAssignment(statement, scope)); break;
     case Statement::kAugmented: BITLATHE_TRY(ExecuteAugmented(statement, scope)); break;
-    case Statement::kDef: BITLATHE_TRY(Define(statement, scope)); break;
+    case Statement::kDef: {
+      BITLATHE_ASSIGN(scope.names[statement.text], MakeClosure(statement, scope));
+      break;
+    }
     case Statement::kImport: {
-      BITLATHE_ASSIGN(scope.names[statement.expressions[0]->text], Import(context_, statement.text));
+      const bool is_core = origin_ == Origin::kPrelude && statement.text == "core";
+      BITLATHE_ASSIGN(scope.names[statement.expressions[0]->text], is_core ? Value(Symbol{"core"}) : Import(context_, statement.text));
       break;
     }
     case Statement::kAssert: {
@@ -132,6 +137,16 @@ StatusOr<Evaluator::Flow> Evaluator::ExecuteFor(const Statement& statement, Scop
   return Flow::kNext;
 }
 
+StatusOr<Evaluator::Flow> Evaluator::ExecuteWhile(const Statement& statement, Scope& scope) {
+  while (true) {
+    BITLATHE_ASSIGN(const bool holds, Test(*statement.expressions[0], scope));
+    if (!holds) return Flow::kNext;
+    BITLATHE_ASSIGN(const Flow flow, Execute(statement.blocks[0], scope));
+    if (flow == Flow::kReturn) return flow;
+    if (flow == Flow::kBreak) return Flow::kNext;
+  }
+}
+
 Status Evaluator::ExecuteAssignment(const Statement& statement, Scope& scope) {
   BITLATHE_ASSIGN(const Value value, Evaluate(*statement.expressions.back(), scope));
   for (size_t i = 0; i + 1 < statement.expressions.size(); ++i) {
@@ -173,16 +188,15 @@ Status Evaluator::Raise(const Statement& statement, Scope& scope) {
   return InvalidArgument("{}", message.as<std::string_view>());
 }
 
-Status Evaluator::Define(const Statement& statement, Scope& scope) {
-  Closure closure{&statement, &scope};
-  BITLATHE_TRY(context_.Spend(std::ssize(statement.parameters)));
-  for (const ParameterSyntax& parameter : statement.parameters) {
+StatusOr<Value> Evaluator::MakeClosure(const Statement& definition, Scope& scope) {
+  Closure closure{&definition, &scope};
+  BITLATHE_TRY(context_.Spend(std::ssize(definition.parameters)));
+  for (const ParameterSyntax& parameter : definition.parameters) {
     std::optional<Value>& slot = closure.defaults.emplace_back();
     if (parameter.default_value == nullptr) continue;
     BITLATHE_ASSIGN(slot, Evaluate(*parameter.default_value, scope));
   }
-  scope.names[statement.text] = context_.Own(std::move(closure));
-  return OkStatus();
+  return context_.Own(std::move(closure));
 }
 
 Status Evaluator::Assign(const Expression& target, const Value& value, Scope& scope) {
@@ -247,6 +261,7 @@ StatusOr<Value> Evaluator::EvaluateKind(const Expression& expression, Scope& sco
     case Expression::kTuple: return EvaluateCollection(expression, Collection::kTuple, scope);
     case Expression::kList: return EvaluateCollection(expression, Collection::kList, scope);
     case Expression::kSlice: return EvaluateCollection(expression, Collection::kSlice, scope);
+    case Expression::kLambda: return MakeClosure(*expression.definition, scope);
     case Expression::kCall: return EvaluateCall(expression, scope);
     case Expression::kArithmetic:
     case Expression::kComparison:
@@ -387,10 +402,14 @@ StatusOr<Value> Evaluator::EvaluateCall(const Expression& call, Scope& scope) {
 StatusOr<Value> Evaluator::CallValue(const Value& function, Arguments arguments) {
   if (function.is<const Closure*>()) return CallClosure(*function.as<const Closure*>(), std::move(arguments));
   if (function.is<ElementType>()) return CallType(context_, function.as<ElementType>(), arguments);
+  if (function.compound_type() != nullptr && arguments.positional.size() == 1 && arguments.keywords.empty()) {
+    BITLATHE_ASSIGN(const Value array, Invoke(context_, "np.asarray", {{arguments.positional[0], function}}));
+    return array.compound()->shape().empty() ? Item(context_, array, context_.Tuple({})) : array;
+  }
   if (function.is<Symbol>()) {
     const auto& [name, receiver] = function.as<Symbol>();
     if (receiver != nullptr) arguments.positional.insert(arguments.positional.begin(), *receiver);
-    if (IsInLibrary(name)) return Invoke(context_, name, arguments);
+    if (IsInLibrary(name) || IsIntrinsic(name)) return Invoke(context_, name, arguments);
     WatchCall(context_, name, arguments);
     if (IsBuiltin(name)) return CallBuiltin(context_, name, arguments);
   }

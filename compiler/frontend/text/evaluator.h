@@ -52,10 +52,11 @@ class Evaluator {
   StatusOr<Flow> Execute(const Statement& statement, Scope& scope);
   StatusOr<Flow> ExecuteIf(const Statement& statement, Scope& scope);
   StatusOr<Flow> ExecuteFor(const Statement& statement, Scope& scope);
+  StatusOr<Flow> ExecuteWhile(const Statement& statement, Scope& scope);
   Status ExecuteAssignment(const Statement& statement, Scope& scope);
   Status ExecuteAugmented(const Statement& statement, Scope& scope);
   Status Raise(const Statement& statement, Scope& scope);
-  Status Define(const Statement& statement, Scope& scope);
+  StatusOr<Value> MakeClosure(const Statement& definition, Scope& scope);
   Status Assign(const Expression& target, const Value& value, Scope& scope);
   Status Unpack(const Expression& targets, const Value& value, Scope& scope);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "compiler/base/checkpoint.h"
@@ -15,9 +16,9 @@ using enum Expression::Kind;
 
 // In these lists each word has a space on both sides.
 constexpr std::string_view kKeywords =
-    " and as assert break continue def elif else for from if import in is not or pass raise return ";
+    " and as assert break continue def elif else for from if import in is lambda not or pass raise return while ";
 constexpr std::string_view kForeignKeywords =
-    " async await class del except finally global lambda nonlocal try while with yield := ";
+    " async await class del except finally global nonlocal try with yield := ";
 
 bool IsAmong(std::string_view word, std::string_view list) {
   for (size_t at = list.find(word); !word.empty() && at != list.npos; at = list.find(word, at + 1)) {
@@ -95,7 +96,7 @@ void ExpressionParser::FailUnexpected(std::string_view expected) {
   const Token& token = Peek();
   if (IsAmong(token.text, kForeignKeywords)) {
     Fail(token.position,
-         fmt::format("`{}` is outside the Python subset, which has def, assignment, return, and `for` "
+         fmt::format("`{}` is outside the Python subset, which has def, lambda, assignment, return, and `for`, `while` "
                      "and `if` over values known at compile time",
                      token.text));
     return;
@@ -164,8 +165,40 @@ void ExpressionParser::CheckTarget(const Expression& target) {
   for (const Expression* child : target.children) CheckTarget(*child);
 }
 
+void ExpressionParser::ParseParameters(Statement& def, std::string_view closer) {
+  std::set<std::string_view> names;
+  while (!At(closer) && !AtEnd()) {
+    const Position start = Peek().position;
+    if (names.size() == kMaxParameters)
+      Fail(start, fmt::format("a function may have at most {} parameters", kMaxParameters));
+    if (At("**")) Fail(start, "`**` parameters are outside the Python subset");
+    const bool gathers = Accept("*");
+    // The markers `*` and `/` only restrict callers.
+    if (gathers ? !At(",") : !Accept("/")) {
+      ParameterSyntax& parameter = def.parameters.emplace_back(ParameterSyntax{ExpectName(), nullptr, gathers});
+      if (!names.insert(parameter.name).second)
+        Fail(start, fmt::format("the parameter '{}' is repeated", parameter.name));
+      if (closer != ":" && Accept(":")) ParseExpression();
+      if (Accept("=")) parameter.default_value = ParseExpression();
+    }
+    if (!Accept(",")) break;
+  }
+  Expect(closer);
+}
+
+// As a `def` whose body is one `return`.
+const Expression* ExpressionParser::ParseLambda() {
+  const Position start = Next().position;
+  Statement& def = module_.statements.emplace_back(Statement{Statement::kDef, start, "the lambda"});
+  ParseParameters(def, ":");
+  const Expression* body = ParseExpression();
+  def.blocks = {{&module_.statements.emplace_back(Statement{Statement::kReturn, body->position, {}, {body}})}};
+  return &module_.expressions.emplace_back(Expression{.kind = kLambda, .position = start, .definition = &def});
+}
+
 const Expression* ExpressionParser::ParseExpression() {
   const Nested nested(*this);
+  if (At("lambda")) return ParseLambda();
   const Expression* value = ParseOperators(0);
   if (!Accept("if")) return value;
   const Expression* condition = ParseOperators(0);
@@ -279,7 +312,13 @@ const Expression* ExpressionParser::ParseAtom() {
   if (Accept("True") || Accept("False")) return Literal(token.position, token.text == "True");
   if (token.kind == Token::kString) return ParseStrings();
   if (token.kind == Token::kNumber) {
-    const StatusOr<Value> number = NumberLiteral(Next().text);
+    const std::string_view text = Next().text;
+    const bool is_imaginary = text.ends_with('j') || text.ends_with('J');
+    const StatusOr<Value> number = NumberLiteral(text.substr(0, text.size() - (is_imaginary ? 1 : 0)));
+    if (number.ok() && is_imaginary) {
+      return Make(kCall, token.position,
+                  {Literal(token.position, Symbol{"complex"}), Literal(token.position, 0), Literal(token.position, *number)});
+    }
     if (number.ok()) return Literal(token.position, *number);
     Fail(token.position, std::string(number.status().message()));
   }

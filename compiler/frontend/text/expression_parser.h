@@ -50,6 +50,8 @@ class ExpressionParser {
   // What follows `for`.
   const Expression* ParseTargets();
   void CheckTarget(const Expression& target);
+  // Up to and including `closer`.
+  void ParseParameters(Statement& def, std::string_view closer);
 
   Module& module_;
 
@@ -60,6 +62,7 @@ class ExpressionParser {
   const Expression* ParseCommaSeparated(Rule item);
   const Expression* ParseStarred();
   const Expression* ParseTarget();
+  const Expression* ParseLambda();
   const Expression* ParseOperators(int level);
   std::string_view AcceptOperator(int level);
   const Expression* ParseUnary();

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/compound.h"
 
 namespace bitlathe::frontend {
 namespace {
@@ -24,6 +24,19 @@ bool IsScalarOf(const Value& value, TypeSet types) {
   return IsScalar(value) && Contains(types, value.array()->dtype()) && !IsScalarOf(value, DType::kBfloat16);
 }
 
+bool HasForm(const Value& value, CompoundArray::Form form) {
+  return value.compound() != nullptr && value.compound()->form == form;
+}
+
+bool IsComplexScalar(const Value& value) {
+  return HasForm(value, CompoundArray::kScalar) && value.compound()->type->kind == CompoundType::kComplex;
+}
+
+bool IsPythonComplex(const Value& value) {
+  return HasForm(value, CompoundArray::kPythonComplex) ||
+         (IsComplexScalar(value) && value.compound()->type->unit.dtype == DType::kFloat64);
+}
+
 bool IsReally(const Value& value, Collection::Kind kind) {
   return IsKind(value, kind) && value.collection()->stands_for == Collection::kItself;
 }
@@ -37,6 +50,7 @@ constexpr auto kClasses = std::to_array<Class>({
     {"bool", [](const Value& v) { return v.is<bool>(); }},
     {"int", [](const Value& v) { return v.IsInteger(); }},
     {"float", [](const Value& v) { return v.is<double>() || IsScalarOf(v, DType::kFloat64); }},
+    {"complex", IsPythonComplex},
     {"str", [](const Value& v) { return v.is<std::string_view>(); }},
     {"tuple", [](const Value& v) { return IsReally(v, Collection::kTuple); }},
     {"list", [](const Value& v) { return IsReally(v, Collection::kList); }},
@@ -46,16 +60,17 @@ constexpr auto kClasses = std::to_array<Class>({
      }},
     {"dict", [](const Value& v) { return IsKind(v, Collection::kDict); }},
     {"slice", [](const Value& v) { return IsKind(v, Collection::kSlice); }},
-    {"np.dtype", [](const Value& v) { return v.is<ElementType>() && !v.as<ElementType>().is_class; }},
-    {"np.ndarray", [](const Value& v) { return v.array() != nullptr && !IsScalar(v); }},
-    {"np.generic", IsScalar},
-    {"np.number", [](const Value& v) { return IsScalarOf(v, kNumbers); }},
+    {"np.dtype", [](const Value& v) { return v.compound_type() != nullptr || (v.is<ElementType>() && !v.as<ElementType>().is_class); }},
+    {"np.ndarray", [](const Value& v) { return HasForm(v, CompoundArray::kArray) || (v.array() != nullptr && !IsScalar(v)); }},
+    {"np.generic", [](const Value& v) { return IsScalar(v) || HasForm(v, CompoundArray::kScalar); }},
+    {"np.number", [](const Value& v) { return IsScalarOf(v, kNumbers) || IsComplexScalar(v); }},
     {"np.integer", [](const Value& v) { return IsScalarOf(v, kIntegers); }},
     {"np.signedinteger",
      [](const Value& v) { return IsScalarOf(v, kIntegers) && IsSigned(v.array()->dtype()); }},
     {"np.unsignedinteger",
      [](const Value& v) { return IsScalarOf(v, kIntegers) && IsUnsigned(v.array()->dtype()); }},
-    {"np.inexact", [](const Value& v) { return IsScalarOf(v, kFloats); }},
+    {"np.inexact", [](const Value& v) { return IsScalarOf(v, kFloats) || IsComplexScalar(v); }},
+    {"np.complexfloating", IsComplexScalar},
     {"np.floating", [](const Value& v) { return IsScalarOf(v, kFloats); }},
 });
 
@@ -75,6 +90,9 @@ bool AreSynonyms(std::string_view a, std::string_view b) {
 
 // Whether Python is free to make one object of the two, or not.
 bool MayBeShared(const Value& a, const Value& b) {
+  if (a.compound_type() != nullptr && b.compound_type() != nullptr)
+    return a.compound_type()->spelling == b.compound_type()->spelling;
+  if (HasForm(a, CompoundArray::kPythonComplex) && HasForm(b, CompoundArray::kPythonComplex)) return true;
   if (a.is<double>() && b.is<double>()) return std::bit_cast<Bits>(a.real()) == std::bit_cast<Bits>(b.real());
   if (a.is<Symbol>() && b.is<Symbol>()) {
     const Symbol& first = a.as<Symbol>();
@@ -97,6 +115,7 @@ bool MayBeShared(const Value& a, const Value& b) {
 
 bool IsAlike(const Value& a, const Value& b) {
   if (a.array() != nullptr) return a.array() == b.array();
+  if (a.compound() != nullptr) return a.compound() == b.compound();
   if (a.collection() != nullptr) return a.collection() == b.collection();
   if (a.is<bool>()) return b.is<bool>() && a.as<bool>() == b.as<bool>();
   if (a.is<Int>()) return b.is<Int>() && a.as<Int>() == b.as<Int>();

@@ -14,7 +14,6 @@ StatusOr<Value> NumberLiteral(std::string_view token) {
     return InvalidArgument("this number is past the limit of {} bytes", kMaxNumberBytes);
   std::string digits = absl::AsciiStrToLower(std::string(token));
   std::erase(digits, '_');
-  if (digits.ends_with('j')) return InvalidArgument("complex numbers are out of scope");
   Status malformed = InvalidArgument("`{:.40}` is not a number", token);
 
   int base = 10;

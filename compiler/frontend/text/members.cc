@@ -1,11 +1,12 @@
 #include "compiler/frontend/text/members.h"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <numbers>
 #include <optional>
 
-#include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/numpy/rules.h"
 #include "compiler/frontend/numpy/subscript.h"
 #include "compiler/frontend/text/builtins.h"
@@ -24,17 +25,13 @@ struct OutOfScope {
 };
 
 constexpr auto kOutOfScope = std::to_array<OutOfScope>({
-    {" einsum inner vdot vecdot matvec vecmat kron linalg correlate ",
-     "matrix products are out of scope, but for `@`, np.dot, np.tensordot and np.convolve of integers"},
+    {" linalg ", "linear algebra beyond products is out of scope"},
     {" exp exp2 expm1 log log2 log10 log1p logaddexp sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh "
      "arcsinh "
-     "arccosh arctanh cbrt hypot float_power fft ",
+     "arccosh arctanh cbrt hypot angle float_power fft ",
      "transcendental functions are out of scope"},
     {" gradient grad ", "gradients are out of scope"},
     {" str_ bytes_ char strings ", "strings are out of scope"},
-    {" complex64 complex128 csingle cdouble imag conj conjugate angle ", "complex numbers are out of scope"},
-    {" nonzero flatnonzero argwhere unique compress extract trim_zeros bincount ",
-     "shapes that depend on bulk data are out of scope"},
 });
 
 Status RefuseAttribute(const Value& object, std::string_view name) {
@@ -59,6 +56,8 @@ std::optional<Value> NumPyConstant(Context& context, std::string_view name) {
     return NewResult(context, context.graph.Integer(DType::kBool, name == "True_" ? 1 : 0));
   if (name == "s_") return Symbol{"np.s_"};
   if (name == "typing") return kAnnotation;
+  if (name == "complex64" || name == "csingle") return ComplexType(context, {DType::kFloat32});
+  if (name == "complex128" || name == "cdouble") return ComplexType(context, {DType::kFloat64});
   // Shorter spellings, such as "u1", are codes and not attributes.
   if (const StatusOr<ElementType> type = ParseElementType(name); type.ok() && name.size() > 2)
     return ElementType{.dtype = type->dtype, .is_class = true};
@@ -68,7 +67,7 @@ std::optional<Value> NumPyConstant(Context& context, std::string_view name) {
 std::optional<Value> SymbolAttribute(Context& context, const Symbol& symbol, std::string_view name) {
   if (symbol.name == kAnnotation.name) return kAnnotation;
   std::string path = fmt::format("{}.{}", symbol.name, name);
-  if (IsInLibrary(path) || IsLibraryModule(path) || IsClass(path) || (symbol.name == "np" && IsBuiltin(path)))
+  if (IsInLibrary(path) || IsIntrinsic(path) || IsLibraryModule(path) || IsClass(path) || (symbol.name == "np" && IsBuiltin(path)))
     return Symbol{context.Text(std::move(path))};
   if (path == "bl.bfloat16") return ElementType{.dtype = DType::kBfloat16, .is_class = true};
   return symbol.name == "np" ? NumPyConstant(context, name) : std::nullopt;
@@ -84,13 +83,43 @@ std::optional<Value> ArrayAttribute(Context& context, const Array& array, std::s
   return std::nullopt;
 }
 
+// NumPy's stride along an axis of one element, or of an empty array, follows no rule, and is never used.
+StatusOr<Value> Strides(Context& context, const Array& array) {
+  if (array.strides && std::ranges::all_of(array.shape(), [](int64_t extent) { return extent > 1; }))
+    return context.IntegerTuple(*array.strides);
+  return InvalidArgument("the strides of this {} are not known: work them out from its shape", ToString(array.type));
+}
+
 std::optional<Value> TypeAttribute(ElementType type, std::string_view name) {
   if (name == "itemsize") return ByteSize(type.dtype);
   if (name == "name") return DTypeName(type.dtype);
   if (name == "type") return ElementType{.dtype = type.dtype, .is_class = true};
+  if (name == "names") return Value(None{});
   if (name != "kind") return std::nullopt;
   if (IsInteger(type.dtype)) return IsSigned(type.dtype) ? "i" : "u";
   return IsFloat(type.dtype) ? "f" : "b";
+}
+
+std::optional<Value> CompoundAttribute(Context& context, const CompoundArray& array, std::string_view name) {
+  if (name == "shape") return context.IntegerTuple(array.shape());
+  if (name == "ndim") return array.storage->rank() - 1;
+  if (name == "size") return ElementCount(array.shape());
+  if (name == "dtype") return array.type;
+  if (name == "itemsize") return array.type->itemsize;
+  if (name == "nbytes") return array.storage->type.byte_size();
+  return std::nullopt;
+}
+
+std::optional<Value> CompoundTypeAttribute(Context& context, const CompoundType& type, std::string_view name) {
+  if (name == "itemsize") return type.itemsize;
+  // Of any but a record, the spelling is like '<c8'.
+  if (name == "kind") return type.kind == CompoundType::kRecord ? "V" : std::string_view(type.spelling).substr(2, 1);
+  if (name != "names") return std::nullopt;
+  if (type.kind != CompoundType::kRecord) return Value(None{});
+  Values names;
+  for (const CompoundType::Field& field : type.fields) names.emplace_back(std::string_view(field.name));
+  context.Hold(std::ssize(names) * static_cast<int64_t>(sizeof(Value)));
+  return context.Tuple(std::move(names));
 }
 
 std::optional<Value> Field(const Collection& collection, std::string_view name) {
@@ -106,13 +135,13 @@ std::optional<Value> Field(const Collection& collection, std::string_view name) 
 // Arrays' methods are in the library, and the others' among the builtins.
 std::optional<Value> Method(Context& context, const Value& object, std::string_view name) {
   std::string_view owner = "?";
-  if (object.array() != nullptr) owner = "";
+  if (object.IsArray()) owner = "";
   if (object.IsInteger()) owner = "int";
   if (object.is<ElementType>()) owner = "np.dtype";
   if (IsKind(object, Collection::kList)) owner = "list";
   if (IsKind(object, Collection::kDict)) owner = "dict";
   std::string path = fmt::format("{}.{}", owner, name);
-  if (!IsInLibrary(path) && !IsBuiltin(path)) return std::nullopt;
+  if (!IsInLibrary(path) && (!IsBuiltin(path) || object.compound() != nullptr)) return std::nullopt;
   return Symbol{context.Text(std::move(path)), context.Own(object)};
 }
 
@@ -158,11 +187,19 @@ StatusOr<Value> Import(Context& context, std::string_view path) {
 
 StatusOr<Value> Attribute(Context& context, const Value& object, std::string_view name) {
   std::optional<Value> found;
-  if (const Array* array = object.array()) {
+  if (object.IsArray()) {
     if (name == "T") return Invoke(context, "np.transpose", {{object}});
     if (name == "mT") return Invoke(context, "np.matrix_transpose", {{object}});
     if (name == "real") return Invoke(context, "np.real", {{object}});
+    if (name == "imag") return Invoke(context, "np.imag", {{object}});
+  }
+  if (const Array* array = object.array()) {
+    if (name == "strides") return Strides(context, *array);
     found = ArrayAttribute(context, *array, name);
+  } else if (const CompoundArray* compound = object.compound()) {
+    found = CompoundAttribute(context, *compound, name);
+  } else if (const CompoundType* type = object.compound_type()) {
+    found = CompoundTypeAttribute(context, *type, name);
   } else if (object.is<Symbol>()) {
     found = SymbolAttribute(context, object.as<Symbol>(), name);
   } else if (object.is<ElementType>()) {
@@ -177,6 +214,7 @@ StatusOr<Value> Attribute(Context& context, const Value& object, std::string_vie
 
 StatusOr<Value> Item(Context& context, const Value& object, const Value& index) {
   if (Array* array = object.array()) return GetItem(context, *array, index);
+  if (object.compound() != nullptr) return InvokeOverload(context, "operator.getitem", {{object, index}});
   if (const Values* items = object.sequence()) {
     BITLATHE_ASSIGN(const View view, Positions(context, *items, index));
     if (view.axes.empty()) return (*items)[view.starts[0]];
@@ -204,6 +242,8 @@ StatusOr<Value> Item(Context& context, const Value& object, const Value& index) 
 
 Status AssignItem(Context& context, const Value& object, const Value& index, const Value& value) {
   if (Array* array = object.array()) return SetItem(context, *array, index, value);
+  if (object.compound() != nullptr)
+    return InvokeOverload(context, "core.setitem", {{object, index, value}}).status();
   if (IsKind(object, Collection::kDict)) {
     Collection& dict = *object.collection();
     BITLATHE_ASSIGN(const size_t position, FindKey(context, dict, index));

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "compiler/frontend/limits.h"
-#include "compiler/frontend/numpy/library.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/numpy/subscript.h"
 #include "compiler/frontend/text/identity.h"
 #include "compiler/frontend/text/numbers.h"
@@ -53,7 +53,12 @@ StatusOr<bool> IsEqual(Context& context, const Value& a, const Value& b, int dep
   if (depth > kMaxSyntaxDepth)
     return InvalidArgument("cannot compare values nested past {} levels", kMaxSyntaxDepth);
   if (a.IsNumber() && b.IsNumber()) return CompareNumbers("==", a, b);
-  if (a.array() != nullptr || b.array() != nullptr) return Holds(context, "==", a, b);
+  if (a.IsArray() || b.IsArray()) return Holds(context, "==", a, b);
+  if (a.compound_type() != nullptr || b.compound_type() != nullptr) {
+    const CompoundType* first = ToCompoundType(context, a).value_or(nullptr);
+    const CompoundType* second = ToCompoundType(context, b).value_or(nullptr);
+    return first != nullptr && second != nullptr && first->spelling == second->spelling;
+  }
   if (IsDtype(a) || IsDtype(b)) {
     const StatusOr<ElementType> first = ToElementType(a);
     const StatusOr<ElementType> second = ToElementType(b);
@@ -123,7 +128,7 @@ StatusOr<Value> UnaryOperator(Context& context, std::string_view op, const Value
     BITLATHE_ASSIGN(const bool truth, ToTruth(context, operand));
     return !truth;
   }
-  if (operand.array() != nullptr) {
+  if (operand.IsArray()) {
     if (op == "~") return Invoke(context, "np.invert", {{operand}});
     return Invoke(context, op == "-" ? "np.negative" : "np.positive", {{operand}});
   }
@@ -146,6 +151,7 @@ StatusOr<Value> BinaryOperator(Context& context, std::string_view op, const Valu
     return entry.compares ? Value(CompareNumbers(op, a, b)) : NumberArithmetic(op, a, b);
   if (op == "*" && a.sequence() != nullptr && IsRepeatCount(b)) return Repeated(context, *a.collection(), b);
   if (op == "*" && b.sequence() != nullptr && IsRepeatCount(a)) return Repeated(context, *b.collection(), a);
+  if (a.compound() != nullptr || b.compound() != nullptr) return Invoke(context, entry.function, {{a, b}});
   if (a.array() != nullptr || b.array() != nullptr) {
     // NumPy takes this short cut too, and for bools it gives another type.
     if (op == "**" && b.is<Int>() && b.as<Int>() == 2 && a.array() != nullptr && !a.array()->is_scalar) {
@@ -165,7 +171,8 @@ StatusOr<Value> BinaryOperator(Context& context, std::string_view op, const Valu
 }
 
 StatusOr<Value> AugmentedOperator(Context& context, std::string_view op, const Value& a, const Value& b) {
-  if (a.array() != nullptr && !a.array()->is_scalar) {
+  const bool is_compound = a.compound() != nullptr && a.compound()->form == CompoundArray::kArray;
+  if (is_compound || (a.array() != nullptr && !a.array()->is_scalar)) {
     return Invoke(context, FindOperator(op).function, {{a, b, a}});
   }
   if (!IsKind(a, Collection::kList) || b.array() != nullptr) return BinaryOperator(context, op, a, b);

@@ -1,6 +1,5 @@
 #include "compiler/frontend/text/parser.h"
 
-#include <set>
 #include <utility>
 
 #include "compiler/frontend/limits.h"
@@ -48,6 +47,8 @@ class StatementParser : public ExpressionParser {
       ParseIf(Add(block, kIf, start));
     } else if (Accept("for")) {
       ParseFor(Add(block, kFor, start));
+    } else if (Accept("while")) {
+      ParseWhile(Add(block, kWhile, start));
     } else {
       ParseSimpleLine(block);
     }
@@ -84,25 +85,7 @@ class StatementParser : public ExpressionParser {
   void ParseDef(Statement& def) {
     def.text = ExpectName();
     Expect("(");
-    std::set<std::string_view> names;
-    while (!At(")") && !AtEnd()) {
-      const Position start = Peek().position;
-      if (names.size() == kMaxParameters)
-        Fail(start, fmt::format("a function may have at most {} parameters", kMaxParameters));
-      if (At("**")) Fail(start, "`**` parameters are outside the Python subset");
-      const bool gathers = Accept("*");
-      // The markers `*` and `/` only restrict callers.
-      if (gathers ? !At(",") : !Accept("/")) {
-        ParameterSyntax& parameter =
-            def.parameters.emplace_back(ParameterSyntax{ExpectName(), nullptr, gathers});
-        if (!names.insert(parameter.name).second)
-          Fail(start, fmt::format("the parameter '{}' is repeated", parameter.name));
-        if (Accept(":")) ParseExpression();
-        if (Accept("=")) parameter.default_value = ParseExpression();
-      }
-      if (!Accept(",")) break;
-    }
-    Expect(")");
+    ParseParameters(def, ")");
     if (Accept("->")) ParseExpression();
     def.blocks.push_back(ParseBlock({.function = true}));
   }
@@ -139,6 +122,11 @@ class StatementParser : public ExpressionParser {
     statement.expressions.push_back(ParseTargets());
     Expect("in");
     statement.expressions.push_back(ParseExpressions());
+    statement.blocks.push_back(ParseBlock({enclosure_.function, true}));
+  }
+
+  void ParseWhile(Statement& statement) {
+    statement.expressions.push_back(ParseExpression());
     statement.blocks.push_back(ParseBlock({enclosure_.function, true}));
   }
 

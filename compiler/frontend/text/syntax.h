@@ -12,6 +12,8 @@
 
 namespace bitlathe::frontend {
 
+struct Statement;
+
 struct Expression {
   // Beside each kind are its children.
   enum Kind : uint8_t {
@@ -33,6 +35,7 @@ struct Expression {
     kStarred,        // What is unpacked.
     kUnary,          // The operand; `text` is the operator.
     kConditional,    // The condition, and the values if true and if false.
+    kLambda,         // None: it has `definition`.
     // Runs of one precedence are flat, so that a long one is not deep: the first operand, then kOperands.
     kArithmetic,
     kComparison,
@@ -45,12 +48,12 @@ struct Expression {
   std::string_view text;
   std::vector<const Expression*> children;
   Value value;
+  const Statement* definition = nullptr;
   int height = 1;
 
   const Expression& operator[](size_t child) const { return *children[child]; }
 };
 
-struct Statement;
 using Block = std::vector<const Statement*>;
 
 struct ParameterSyntax {
@@ -69,6 +72,7 @@ struct Statement {
     kReturn,     // The value.
     kIf,         // A condition for each block but that of `else`.
     kFor,        // The target and what it runs over; one block.
+    kWhile,      // The condition; one block.
     kAssert,     // The condition.
     kRaise,      // The exception, if any; `text` is the refusal.
     kBreak,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/frontend/cite.h"
+#include "compiler/frontend/numpy/compound.h"
 #include "compiler/frontend/text/evaluator.h"
 #include "compiler/frontend/text/parser.h"
 
@@ -26,12 +27,6 @@ Status Flatten(Context& context, const Values& items, int depth, Values& flat) {
   return OkStatus();
 }
 
-Status AddOutput(Context& context, std::string name, const Value& value) {
-  BITLATHE_ASSIGN(const NodeId node, ToNode(context, value));
-  context.graph.AddOutput(std::move(name), node);
-  return context.Spend();
-}
-
 Status AddOutputs(Context& context, const Value& result) {
   if (result.is<None>() || (result.collection() != nullptr && result.collection()->items.empty())) {
     return InvalidArgument("the entry point returns nothing: return an array, a sequence of them or a dict");
@@ -43,25 +38,25 @@ Status AddOutputs(Context& context, const Value& result) {
       if (!key.is<std::string_view>() || key.as<std::string_view>().empty()) {
         return InvalidArgument("an output's name must be a string that is not empty, not {}", Describe(key));
       }
-      BITLATHE_TRY(AddOutput(context, std::string(key.as<std::string_view>()), dict.items[i]));
+      BITLATHE_TRY(AddResult(context, std::string(key.as<std::string_view>()), dict.items[i]));
     }
     return OkStatus();
   }
-  if (result.sequence() == nullptr) return AddOutput(context, "output", result);
+  if (result.sequence() == nullptr) return AddResult(context, "output", result);
   Values flat;
   BITLATHE_TRY(Flatten(context, *result.sequence(), 0, flat));
   for (size_t i = 0; i < flat.size(); ++i)
-    BITLATHE_TRY(AddOutput(context, fmt::format("output{}", i), flat[i]));
+    BITLATHE_TRY(AddResult(context, fmt::format("output{}", i), flat[i]));
   return OkStatus();
 }
 
 class TextProgram : public Program {
  public:
   TextProgram(std::string_view text, std::string_view file_name, const ProgramLimits& limits)
-      : source_(text, file_name), limits_(limits) {}
+      : Program(limits), source_(text, file_name) {}
 
   Status Parse(std::string_view entry_point) {
-    BITLATHE_ASSIGN(module_, ParseModule(source_, limits_.max_steps));
+    BITLATHE_ASSIGN(module_, ParseModule(source_, limits().max_steps));
     std::string defined;
     for (const Statement* statement : module_->body) {
       if (statement->kind != Statement::kDef) continue;
@@ -92,19 +87,16 @@ class TextProgram : public Program {
     return static_cast<int64_t>(2 * (source_.text().size() + tree) + source_.file_name().size());
   }
 
-  StatusOr<Specialization> Specialize(std::span<const Argument> arguments) const override {
-    Context context(limits_);
+ private:
+  Status Build(Context& context, std::span<const Argument> arguments) const override {
     context.place = {source_.file_name(), entry_->position.line, entry_->position.column};
-    if (Status status = Run(context, arguments); !status.ok()) {
-      // A look-up that fails while a shape is computed has named its own place.
-      const std::string cause(status.message());
-      if (cause.starts_with(fmt::format("{}:", source_.file_name()))) return status;
-      return source_.Refusal({context.place.line, context.place.column}, cause, status.code());
-    }
-    return std::move(context).Finish();
+    Status status = Run(context, arguments);
+    // A look-up that fails while a shape is computed has named its own place.
+    const std::string cause(status.message());
+    if (status.ok() || cause.starts_with(fmt::format("{}:", source_.file_name()))) return status;
+    return source_.Refusal({context.place.line, context.place.column}, cause, status.code());
   }
 
- private:
   Status CheckNames(std::span<const Argument> arguments) const {
     for (const Argument& argument : arguments) {
       if (std::ranges::count(entry_->parameters, argument.name, &ParameterSyntax::name) > 0) continue;
@@ -136,7 +128,6 @@ class TextProgram : public Program {
   }
 
   Source source_;
-  ProgramLimits limits_;
   std::unique_ptr<Module> module_;
   const Statement* entry_ = nullptr;
 };

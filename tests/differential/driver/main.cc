@@ -114,13 +114,20 @@ class Case {
   Status Answer(const Run& run, Backends& backends) {
     std::vector<Tensor> inputs, outputs;
     for (const Input& input : inputs_) inputs.push_back(input.Place(run.guard));
-    BITLATHE_ASSIGN(const Graph* graph, GraphFor(inputs, run.optimize));
-    for (const Graph::Port& port : graph->outputs()) {
-      outputs.push_back(GuardedTensor((*graph)[port.node].type, run.guard));
-    }
     GuardTemporaries(run.guard);
-    BITLATHE_TRY(run.engine == "interpreter" ? Interpret(*graph, inputs, outputs)
-                                             : backends.Run(run.engine, *graph, inputs, outputs));
+    const Graph* graph = nullptr;
+    for (Dims sizes;; sizes.push_back(static_cast<int64_t>(outputs[0].At(0)))) {
+      BITLATHE_ASSIGN(Stage * stage, StageFor(inputs, sizes));
+      if (run.optimize && !stage->simplified) stage->simplified = Simplify(stage->written.graph);
+      graph = run.optimize ? &stage->simplified.value() : &stage->written.graph;
+      outputs.clear();
+      for (const Graph::Port& port : graph->outputs()) {
+        outputs.push_back(GuardedTensor((*graph)[port.node].type, run.guard));
+      }
+      BITLATHE_TRY(run.engine == "interpreter" ? Interpret(*graph, inputs, outputs)
+                                               : backends.Run(run.engine, *graph, inputs, outputs));
+      if (!stage->written.is_measurement) break;
+    }
     std::cout << "ok " << outputs.size() << '\n';
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Tensor& output = outputs[i];
@@ -133,23 +140,26 @@ class Case {
   }
 
  private:
-  StatusOr<const Graph*> GraphFor(const std::vector<Tensor>& inputs, bool optimize) {
-    if (!written_) {
+  // A measurement, or the program itself.
+  struct Stage {
+    Specialization written;
+    std::optional<Graph> simplified;
+  };
+
+  StatusOr<Stage*> StageFor(const std::vector<Tensor>& inputs, const Dims& sizes) {
+    if (!stages_.contains(sizes)) {
       std::vector<Argument> arguments;
       for (size_t i = 0; i < inputs.size(); ++i) arguments.push_back({inputs_[i].name, inputs[i]});
       BITLATHE_ASSIGN(const auto program, ParseProgramText(text_, "case.py", ""));
-      BITLATHE_ASSIGN(Specialization specialization, program->Specialize(arguments));
-      written_ = std::move(specialization.graph);
+      BITLATHE_ASSIGN(Specialization specialization, program->Specialize(arguments, &sizes));
+      stages_.emplace(sizes, Stage{std::move(specialization)});
     }
-    if (!optimize) return &*written_;
-    if (!simplified_) simplified_ = Simplify(*written_);
-    return &*simplified_;
+    return &stages_.at(sizes);
   }
 
   std::string text_;
   std::vector<Input> inputs_;
-  std::optional<Graph> written_;
-  std::optional<Graph> simplified_;
+  std::map<Dims, Stage> stages_;  // By the sizes measured so far.
 };
 
 // A hang becomes a death by SIGPROF. It counts CPU time, so a busy machine does not trip it.

@@ -42,7 +42,7 @@ _TYPE_NUMBERS = {
 
 
 def native(dtype: np.dtype) -> np.dtype:
-    return dtype if dtype.isnative else dtype.newbyteorder()
+    return dtype if dtype.isnative or dtype.names is not None else dtype.newbyteorder()
 
 
 def is_supported(dtype: np.dtype) -> bool:

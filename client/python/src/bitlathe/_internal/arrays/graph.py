@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bitlathe._internal import protocol
+from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.layout import Move, follow, inverse, memory_order
 from bitlathe._internal.arrays.tape import Buffer, Call, Compute, Fixed, Place, Role, Store, Tape, View
+from bitlathe._internal.engines.engine import OutputType
 
 # A larger constant is sent as an input, which no compiler has to read.
 _MOST_CONSTANT_BYTES = 64 << 10
@@ -43,14 +45,14 @@ class Delivery(NamedTuple):
 
 @dataclasses.dataclass
 class Graph:
-    """Its outputs are the deliveries, and then the buffers, each with its axes in memory order."""
+    """Its outputs are the deliveries, the buffers with their axes in memory order, and the unsized results."""
 
     structure: tuple[Any, ...]  # Hashable. It has the constants' types and places, and not their contents.
     constants: list[np.ndarray]
     inputs: list[Buffer]
     deliveries: list[Delivery]
     buffers: list[Buffer]
-    output_types: list[tuple[np.dtype, tuple[int, ...]]]
+    output_types: list[OutputType]
 
 
 def build(tape: Tape, live: list[Buffer]) -> Graph:
@@ -80,7 +82,8 @@ class _Builder:
         self._tables: dict[Any, _Value] = {}
         self._stores: dict[Buffer, list[tuple[Store, _Value | None]]] = {}
         self._checked: list[_Node] = []
-        self._outputs: list[tuple[_Value, np.dtype, tuple[int, ...]]] = []
+        self._outputs: list[tuple[_Value, np.dtype, tuple[int, ...] | None]] = []
+        self._unsized: list[tuple[_Value, np.dtype]] = []
 
     def _add(self, operation: str, *args: Any, **kwargs: Any) -> _Value:
         self._nodes.append(_Node(operation, args, kwargs, self.place))
@@ -88,7 +91,13 @@ class _Builder:
 
     def _swapped(self, value: _Value, dtype: np.dtype) -> _Value:
         """Converts between a value and the native reading of the bytes that `dtype` stores for it."""
-        return value if dtype.isnative else self._add(".byteswap", value)
+        return value if protocol.native(dtype) == dtype else self._add(".byteswap", value)
+
+    def _as_elements(self, given: _Value, dtype: np.dtype) -> _Value:
+        """From the array in which the engine takes them."""
+        if not elements.is_compound(dtype):
+            return self._swapped(given, dtype)
+        return self._add("operator.getitem", self._add(".view", given, dtype), (..., 0))
 
     # Reading.
 
@@ -104,6 +113,8 @@ class _Builder:
         return kind(map(self._emit, argument)) if kind in (tuple, list) else argument
 
     def _constant(self, array: np.ndarray) -> _Value:
+        if elements.is_compound(array.dtype):
+            return self._as_elements(self._constant(elements.to_engine(array)), array.dtype)
         array = array.astype(protocol.native(array.dtype), copy=False)
         if array.size <= 1:
             return self._add("constant", array)
@@ -121,7 +132,7 @@ class _Builder:
             if buffer.role is Role.CONSTANT and buffer.layout.nbytes <= _MOST_CONSTANT_BYTES:
                 self._contents[buffer] = self._constant(buffer.kept)
             else:
-                self._contents[buffer] = self._swapped(self._add("input", buffer), buffer.layout.dtype)
+                self._contents[buffer] = self._as_elements(self._add("input", buffer), buffer.layout.dtype)
         return self._contents[buffer]
 
     def _read(self, view: View) -> _Value:
@@ -147,7 +158,8 @@ class _Builder:
 
     def compute(self, step: Compute) -> None:
         node = self._emit(step.call).node
-        node.results = len(step.results)
+        node.results = len(step.results or step.unsized)
+        self._unsized += ((_Value(node, index), it.dtype) for index, it in enumerate(step.unsized))
         if step.may_fail:
             self._checked.append(node)
         for index, view in enumerate(step.results):
@@ -199,7 +211,7 @@ class _Builder:
     # Outputs.
 
     def _output(self, value: _Value, dtype: np.dtype, shape: tuple[int, ...]) -> None:
-        self._outputs.append((self._swapped(value, dtype), protocol.native(dtype), shape))
+        self._outputs.append((self._swapped(value, dtype), *elements.in_engine(dtype, shape)))
 
     def output_whole(self, buffer: Buffer) -> None:
         value, order, shape = self._whole(buffer), memory_order(buffer.layout), buffer.layout.shape
@@ -224,6 +236,10 @@ class _Builder:
                 yield Delivery(target, is_masked=True)
 
     def finish(self, deliveries: list[Delivery], buffers: list[Buffer]) -> Graph:
+        for value, dtype in self._unsized:
+            self._outputs.append((self._swapped(value, dtype), elements.in_engine(dtype, ())[0], None))
+        if not self._outputs:  # There are only indices to check, but a graph needs an output.
+            self._output(self._constant(np.array(False)), np.dtype(bool), ())
         needed = {*self._checked, *(value.node for value, _, _ in self._outputs)}
         for node in reversed(self._nodes):
             if node in needed:
@@ -261,7 +277,7 @@ def _nodes_in(argument: Any) -> Iterator[_Node]:
 def _row(node: _Node, numbers: dict[_Node, int], graph: Graph) -> tuple[Any, ...]:
     if node.operation == "input":
         graph.inputs.append(node.args[0])
-        return "input", protocol.native(node.args[0].layout.dtype), node.args[0].layout.shape
+        return "input", *elements.in_engine(*node.args[0].layout[1:3])
     if node.operation == "constant":
         graph.constants.append(node.args[0])
         return "constant", node.args[0].dtype, node.args[0].shape
@@ -290,6 +306,8 @@ def _encoded(argument: Any, numbers: dict[_Node, int]) -> tuple[str, Any]:
         return ("none" if argument is None else "ellipsis"), None
     if kind in (bool, str):
         return ("boolean" if kind is bool else "text"), argument
+    if elements.is_compound(argument):
+        return _encoded(elements.spelling(argument), numbers)
     return "dtype", protocol.type_number(argument)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bitlathe._internal.arrays import graph as graphs
+from bitlathe._internal.arrays.elements import to_engine
 from bitlathe._internal.arrays.graph import Delivery, Graph
 from bitlathe._internal.arrays.layout import follow
 from bitlathe._internal.engines.engine import Engine, Program
@@ -49,11 +50,6 @@ class Programs:
         return family.program, [graph.constants[position] for position in sorted(parameters)]
 
 
-def as_native(array: np.ndarray) -> np.ndarray:
-    """The same bytes. A graph swaps those of a big-endian array itself."""
-    return array if array.dtype.isnative else array.view(array.dtype.newbyteorder())
-
-
 def destinations(
     deliveries: Sequence[Delivery], buffers: Sequence[np.ndarray], is_direct: bool
 ) -> list[np.ndarray | None]:
@@ -63,7 +59,7 @@ def destinations(
         if delivery.is_masked:
             places += [None, None]
         elif is_direct or delivery.target.buffer.is_stored_whole:
-            places.append(as_native(follow(delivery.target.way, array)))
+            places.append(to_engine(follow(delivery.target.way, array)))
         else:
             places.append(None)
     return places
@@ -81,8 +77,9 @@ def deliver(
         place, output = next(remaining)
         if place is not None:
             continue
-        target = as_native(follow(delivery.target.way, array))
+        target = to_engine(follow(delivery.target.way, array))
         if delivery.is_masked:
-            np.copyto(target, output, where=next(remaining)[1])
+            mask = next(remaining)[1]
+            np.copyto(target, output, where=mask if mask.ndim == target.ndim else mask[..., None])
         else:
             target[...] = output

@@ -7,6 +7,7 @@ filling that memory is all that it takes to hand the array to other code.
 
 import dataclasses
 import enum
+import sys
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -91,6 +92,25 @@ class Place(NamedTuple):
 
 
 @dataclasses.dataclass(slots=True, eq=False)
+class Unsized:
+    """A row-major result whose shape comes from the data, and which so has no memory until it is computed."""
+
+    dtype: np.dtype
+    array: np.ndarray | None = None
+
+
+class Settled(NamedTuple):
+    """The positions along an axis at which a result is sure to be NumPy's, as `kth` of a partition is."""
+
+    axis: int
+    positions: frozenset[int]
+
+    def covers(self, view: View) -> bool:
+        name, key = view.way[0] if view.parent else ("", None)
+        return name == "index" and type(key[self.axis]) is int and key[self.axis] in self.positions
+
+
+@dataclasses.dataclass(slots=True, eq=False)
 class Compute:
     """`function(*args, **kwargs)`, as NumPy would do it; and `call`, which is the same for the engine."""
 
@@ -102,6 +122,8 @@ class Compute:
     place: Place
     may_fail: bool = False  # For some contents of its operands.
     versions: tuple[int, ...] = ()  # How many stores each operand had had.
+    unsized: tuple[Unsized, ...] = ()  # In place of `results`.
+    settled: Settled | None = None
 
     def operands(self) -> Iterator[View]:
         return views_in((self.args, tuple(self.kwargs.values())))
@@ -139,6 +161,7 @@ class Tape:
         self.outside: list[Buffer] = []  # Those that the function did not make.
         self.written: list[Buffer] = []  # Those of them that have stores waiting.
         self.producers: dict[Buffer, Compute] = {}
+        self.unsized: list[Unsized] = []
         self.may_fail = False
         self.work = 0  # The bytes that NumPy would write.
         self._views: dict[int, tuple[weakref.ref[np.ndarray], View]] = {}
@@ -161,11 +184,28 @@ class Tape:
         self.steps.append(step)
         step.versions = tuple(view.buffer.writes for view in step.operands())
         self.may_fail |= step.may_fail
+        self.unsized += step.unsized
         self.work += max(view.layout.nbytes for view in (*step.results, *step.operands()))
         for view in step.results:
             view.buffer.role = Role.COMPUTED
             self.computed.append(view.buffer)
             self.producers[view.buffer] = step
+
+    def unsettled_step(self, homes: dict[Buffer, np.ndarray]) -> Compute | None:
+        """One of whose result more is used than is sure to be NumPy's. `homes` has the live buffers."""
+        for buffer, producer in self.producers.items():
+            if settled := producer.settled:
+                reads = [view for step in self.steps for view in step.operands() if view.buffer is buffer]
+                held = [
+                    view
+                    for array, view in self._views.values()
+                    if view.buffer is buffer and view.parent and array() is not None
+                ]
+                # Each view refers to its base, and so do `homes` and the argument.
+                is_held_whole = buffer in homes and sys.getrefcount(homes[buffer]) > len(held) + 2
+                if is_held_whole or not all(map(settled.covers, reads + held)):
+                    return producer
+        return None
 
     def store(self, step: Store) -> None:
         self.steps.append(step)

@@ -79,6 +79,10 @@ def _laid_out(array: np.ndarray, layout: Layout) -> np.ndarray:
 
 
 def _compute(step: Compute, memory: Memory, is_needed: Callable[[Buffer], bool]) -> None:
+    if step.unsized:
+        for result, array in zip(step.unsized, _results(step, memory), strict=True):
+            result.array = array
+        return
     if step.results[0].buffer.is_blank and step.results[0].buffer.home() is not None:
         return
     for view, array in zip(step.results, _results(step, memory), strict=True):

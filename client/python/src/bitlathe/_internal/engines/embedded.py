@@ -16,7 +16,10 @@ class EmbeddedEngine:
     least_work = 256 << 10
 
     def __init__(self, extension: Any) -> None:
-        self._extension, self._engine = extension, extension.Engine()
+        try:
+            self._extension, self._engine = extension, extension.Engine()
+        except extension.Failure as failure:
+            raise error_for(*failure.args) from None
 
     def prepare(self, graph: Any, outputs: Sequence[OutputType]) -> "_Program":
         try:
@@ -53,7 +56,8 @@ class _Program:
             raise _error(failure, deadline) from None
         if self._unchecked and outputs is not None:
             # NumPy and the engine work types out separately.
-            if [(output.dtype, output.shape) for output in outputs] != self._unchecked:
+            pairs = zip(outputs, self._unchecked, strict=True)
+            if any(it.dtype != dtype or shape not in (None, it.shape) for it, (dtype, shape) in pairs):
                 raise ServerError("the engine disagrees with NumPy about the type of a result")
             self._unchecked = None
         return outputs

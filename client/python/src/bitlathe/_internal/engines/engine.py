@@ -19,7 +19,8 @@ _LIMITS_ON_PROGRAMS = {
     for name in ("program-bytes", "nodes", "steps", "folded-bytes", "compile-seconds", "compile-bytes")
 }
 
-OutputType = tuple[np.dtype, tuple[int, ...]]
+# The shape is None if it comes from the data.
+OutputType = tuple[np.dtype, tuple[int, ...] | None]
 
 
 def is_about_the_program(error: BaseException) -> bool:

@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -74,7 +75,9 @@ def _describe(message: Any, dtype: np.dtype, shape: tuple[int, ...]) -> None:
 
 
 def _size(output: OutputType) -> int:
-    return output[0].itemsize * math.prod(output[1])
+    """One that comes from the data may be anything."""
+    dtype, shape = output
+    return sys.maxsize if shape is None else dtype.itemsize * math.prod(shape)
 
 
 class ServerEngine:
@@ -268,13 +271,13 @@ class _Attempt:
     def _place_output(
         self, message: Any, position: int, place: np.ndarray | None, others: list[np.ndarray]
     ) -> None:
-        output = self._program.outputs[position]
+        output = dtype, shape = self._program.outputs[position]
         if place is not None and self._write_in_place(message, place, others):
             self._results[position], self.writes_in_place = place, True
-        elif _size(output) >= _LEAST_SHARED_BYTES and (lease := self._lease(_size(output))):
+        elif shape is not None and _size(output) >= _LEAST_SHARED_BYTES and (lease := self._lease(_size(output))):
             message.region_id = lease.region.id or ""
-            _describe(message.layout, *output)
-            self._results[position] = lease.array(output[1], output[0])
+            _describe(message.layout, dtype, shape)
+            self._results[position] = lease.array(shape, dtype)
 
     def _write_in_place(self, message: Any, place: np.ndarray, others: list[np.ndarray]) -> bool:
         if resident_id := self._resident_ids.get(id(place)):
@@ -291,6 +294,7 @@ class _Attempt:
         self._program.id = response.program_id
         for position in awaited:
             reply, (dtype, shape) = response.outputs[position], outputs[position]
+            shape = tuple(reply.tensor.shape) if shape is None else shape
             # NumPy and the server work types out separately. For a destination, the server makes this check.
             if reply.tensor.dtype != protocol.type_number(dtype) or tuple(reply.tensor.shape) != shape:
                 raise ServerError(f"the server disagrees with NumPy that a result is {dtype}{list(shape)}")

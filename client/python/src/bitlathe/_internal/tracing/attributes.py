@@ -22,12 +22,13 @@ import numpy as np
 
 from bitlathe._internal.tracing import constants, kinds, pending, steps, views
 from bitlathe._internal.tracing.guards import Guards
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Reason, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Reason, Trace
 
 MISSING = object()
 
 _LAYOUT = frozenset({"dtype", "itemsize", "nbytes", "ndim", "shape", "size", "strides", "__class__"})
 _VIEWS = frozenset({"T", "mT", "real"})
+_PARTS = frozenset({"real", "imag"})
 _BUILT_IN_METHODS = (MethodDescriptorType, WrapperDescriptorType, ClassMethodDescriptorType)
 _TUPLE_FIELD = type(vars(collections.namedtuple("Pair", "first"))["first"])
 # Their attributes are fixed, or are methods.
@@ -102,7 +103,7 @@ def _find(trace: Trace, owner: Any, name: str) -> Any:
     if kind in kinds.ARRAYS:
         return _of_array(trace, owner, name)
     if kind in pending.PLACEHOLDERS:
-        return _of_placeholder(owner, name)
+        return _of_placeholder(trace, owner, name)
     if kinds.is_scalar(owner):
         if name not in _LAYOUT:
             guards.pin(owner)
@@ -128,7 +129,9 @@ def _of_array(trace: Trace, array: np.ndarray, name: str) -> Any:
         or (found is MISSING and type(array) is np.ndarray)
     ):
         return getattr(array, name, MISSING)
-    if name not in _VIEWS:
+    if name in _PARTS and array.dtype.kind == "c" and not trace.is_known(array):
+        return views.part(trace, array, operator.attrgetter(name))
+    if name not in _VIEWS and not (name in _PARTS and trace.is_known(array)):
         raise NotCompiled(f".{name} is not compiled")
     read = operator.attrgetter(name)
     if trace.is_known(array):
@@ -136,15 +139,19 @@ def _of_array(trace: Trace, array: np.ndarray, name: str) -> Any:
     return views.add(trace, array, read(array), read)
 
 
-def _of_placeholder(owner: pending.Pending, name: str) -> Any:
+def _of_placeholder(trace: Trace, owner: pending.Pending, name: str) -> Any:
     found = getattr(owner.model(), name)
     if type(found) is BuiltinMethodType:
         return pending.Method(owner, name)
     if name in ("dtype", "itemsize", "__class__") or (type(owner) is pending.Scalar and name in _LAYOUT):
         return found
+    if type(owner) is pending.Selection:
+        return _of_array(trace, trace.sized(owner), name)
+    if type(owner) is pending.Scalar and name in _PARTS and owner.home.dtype.kind == "c":
+        return steps.as_scalar(trace, steps.copy(trace, _of_array(trace, owner.home, name)))
     if type(owner) is pending.Scalar and name in _VIEWS:
         return owner
-    raise NotCompiled(SHAPE_FROM_DATA if type(owner) is pending.Selection else constants.NEEDS_A_VALUE)
+    raise NotCompiled(constants.NEEDS_A_VALUE)
 
 
 def _is_data_descriptor(found: Any) -> bool:

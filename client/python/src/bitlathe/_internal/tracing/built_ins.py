@@ -15,7 +15,7 @@ from bitlathe._internal.tracing import attributes, constants, kinds, operators, 
 from bitlathe._internal.tracing.attributes import MISSING
 from bitlathe._internal.tracing.iteration import is_understood, iterable
 from bitlathe._internal.tracing.stand_ins import leaves
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 Handler = Callable[..., Any]
 # By the function's id. Each takes the trace, and those of the function's signatures that it can deal with.
@@ -69,6 +69,7 @@ def _dict(trace: Trace, /, **items: Any) -> Any:
 
 @_handles(len)
 def _len(trace: Trace, value: Any, /) -> Any:
+    value = trace.sized(value)
     kind, guards = type(value), trace.guards
     if kinds.only_carries_data(value) and not (kinds.defines(value, "__len__") or trace.has_handlers()):
         return len(steps.read_carrier(trace, value))
@@ -79,7 +80,7 @@ def _len(trace: Trace, value: Any, /) -> Any:
         or kinds.is_tuple(value)
     ):
         if kind in pending.PLACEHOLDERS:
-            raise NotCompiled(SHAPE_FROM_DATA, is_an_error=kind is pending.Scalar)
+            raise NotCompiled("a scalar has no length", is_an_error=True)
         return len(trace.escape(value))
     if kind not in kinds.ARRAYS and (name := guards.variable(value)):
         guards.require(f"len({name}) == {len(value)}")

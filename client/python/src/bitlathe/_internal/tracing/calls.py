@@ -27,7 +27,7 @@ from bitlathe._internal.tracing import (
 )
 from bitlathe._internal.tracing.attributes import MISSING, Wrapper
 from bitlathe._internal.tracing.iteration import iterable
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace, same
+from bitlathe._internal.tracing.trace import NotCompiled, Trace, same
 
 _Args = tuple[Any, ...]
 _Kwargs = dict[str, Any]
@@ -245,7 +245,7 @@ def _placeholder_method(trace: Trace, method: pending.Method, args: _Args, kwarg
     function = getattr(np.ndarray, name, None)
     if type(owner) is pending.Selection:
         if name not in ("astype", "clip", "copy", "round"):
-            raise NotCompiled(SHAPE_FROM_DATA)
+            return _prepare(trace, getattr(trace.sized(owner), name), args, kwargs)
         return _done(numpy_calls.call(trace, function, (owner, *args), kwargs))  # type: ignore[arg-type]
     if type(owner) is not pending.Scalar or name == "fill" or not library.find(function):
         return _prepare(trace, getattr(constants.known(trace, owner), name), args, kwargs)

@@ -11,7 +11,7 @@ from bitlathe._internal.arrays.tape import Buffer, Role
 from bitlathe._internal.engines.engine import SMALL_INPUT
 from bitlathe._internal.tracing import kinds, pending, views
 from bitlathe._internal.tracing.stand_ins import leaves
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 _PLAIN_RESULTS = kinds.SIMPLE | {bytes, dict, set, frozenset, slice}
 
@@ -31,9 +31,7 @@ def peek(trace: Trace, value: Any, most_elements: int) -> Any:
         is_small = buffer.layout.nbytes <= most_elements * buffer.layout.dtype.itemsize
         return is_small and not buffer.is_stored_whole and not buffer.layout.dtype.hasobject
 
-    if type(value) is pending.Selection:
-        raise NotCompiled(SHAPE_FROM_DATA)
-    if not most_elements:
+    if not most_elements or type(value) is pending.Selection:
         raise NotCompiled(NEEDS_A_VALUE)
     array = value.home if isinstance(value, pending.Pending) else value
     # A store that waits may be to any of those inputs, by another way.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bitlathe._internal import protocol
+from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.tape import Call, Role
 from bitlathe._internal.tracing import constants, kinds, steps
 from bitlathe._internal.tracing.trace import NotCompiled, Trace
@@ -32,16 +33,16 @@ def filled(trace: Trace, name: str, arguments: dict[str, Any]) -> np.ndarray:
         if name == "np.full" and options.get("dtype") is None:
             options["dtype"] = np.asarray(steps.array_of(value)).dtype
         array: np.ndarray = (np.empty_like if like else np.empty)(*like, **options)
-        if type(value) in kinds.NUMBERS:
+        if type(value) in kinds.NUMBERS and FILLERS[name] != 0:
             value = np.full((), value, array.dtype)[()]
     except (ArithmeticError, TypeError, ValueError) as error:
         raise NotCompiled(str(error), is_an_error=True) from None
-    if not protocol.is_supported(array.dtype):
-        raise NotCompiled(f"{array.dtype} is not compiled; use bools, integers and floats of up to 64 bits")
+    if not elements.is_traceable(array.dtype) or (elements.is_record(array.dtype) and FILLERS[name] != 0):
+        raise NotCompiled(f"{name} is not compiled for {array.dtype}")
     if array.nbytes <= _MOST_KNOWN_BYTES:
-        array[...] = 0
+        elements.to_engine(array)[...] = 0
         trace.add_known(array)
-        if not trace.is_data(value):
+        if FILLERS[name] != 0 and not trace.is_data(value):
             constants.call_now(trace, np.copyto, (array, value), {"casting": "unsafe"})
             return array
     else:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.layout import Layout, sharing
 from bitlathe._internal.arrays.tape import Call, Fixed
-from bitlathe._internal.tracing import constants, kinds, pending, selections, steps, views
+from bitlathe._internal.tracing import constants, data_sizes, kinds, pending, scatters, selections, steps, views
 from bitlathe._internal.tracing.pending import Scalar
 from bitlathe._internal.tracing.stand_ins import Index
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 _Key = tuple[Any, ...]
 _LONGEST_LIST = 64
@@ -64,7 +65,7 @@ def _parse(trace: Trace, array: np.ndarray, key: Any, may_gather: bool) -> _Key:
     """Integers, slices, None, `...`, arrays, and scalars that are still to be computed."""
     if type(key) is tuple:
         trace.guards.open(key)
-    items = [_item(trace, pending.unwrap(item)) for item in (key if type(key) is tuple else (key,))]
+    items = [_item(trace, trace.sized(item)) for item in (key if type(key) is tuple else (key,))]
     # An integer gives a view, and which one has to be known now; unless the result is a copy anyway.
     is_element = len(items) == array.ndim and all(type(item) in (int, Scalar) for item in items)
     if not (may_gather and (is_element or any(map(_is_array, items)))):
@@ -86,11 +87,12 @@ def _is_one_element(array: np.ndarray, key: _Key) -> bool:
     return len(key) == array.ndim and all(type(item) is int for item in key)
 
 
-def _under_mask(trace: Trace, array: np.ndarray, key: _Key) -> np.ndarray:
-    """The view that a mask, which leads the key, chooses from."""
-    if not (_is_mask(key[0]) and _is_basic(key[1:])):
-        raise NotCompiled(SHAPE_FROM_DATA)
-    return _view(trace, array, (*[slice(None)] * key[0].ndim, *key[1:])) if key[1:] else array
+def _under_mask(trace: Trace, array: np.ndarray, key: _Key) -> np.ndarray | None:
+    """The view that a mask chooses from, if it leads the key and is its only array."""
+    if not (key and _is_mask(key[0]) and _is_basic(key[1:])):
+        return None
+    view = _view(trace, array, (*[slice(None)] * key[0].ndim, *key[1:])) if key[1:] else array
+    return view if selections.suits(view, key[0]) else None
 
 
 def _fixed(trace: Trace, item: Any) -> Any:
@@ -107,7 +109,7 @@ def _shape_of(array: np.ndarray, key: _Key) -> tuple[int, ...]:
 
 def _field(trace: Trace, array: np.ndarray, name: str) -> np.ndarray:
     try:
-        return views.index(trace, array, name)
+        return views.part(trace, array, operator.itemgetter(name))
     except (IndexError, ValueError) as error:
         raise NotCompiled(str(error), is_an_error=True) from None
 
@@ -122,19 +124,17 @@ def getitem(trace: Trace, array: np.ndarray, given: Any) -> Any:
         return constants.call_now(trace, operator.getitem, (array, key), {})
     if _is_basic(key):
         view = _view(trace, array, key)
+        if array.dtype.names is not None and _is_one_element(array, key):
+            raise NotCompiled("one record is not compiled; pick the field first")
         return steps.as_scalar(trace, steps.copy(trace, view)) if _is_one_element(array, key) else view
-    if any(_is_mask(item) and not trace.is_known(item) for item in key):
-        return selections.select(trace, _under_mask(trace, array, key), key[0])
+    if trace.is_data(key[0]) and (chosen_from := _under_mask(trace, array, key)) is not None:
+        return selections.select(trace, chosen_from, key[0])
     return _gather(trace, array, key)
 
 
 def _gather(trace: Trace, array: np.ndarray, key: _Key) -> Any:
     is_from_data = trace.is_data(key)
-    if not is_from_data:
-        _shape_of(array, constants.known(trace, key))
-    elif any(map(_is_mask, key)):
-        raise NotCompiled("a mask beside an index array is not compiled; use np.nonzero of the mask")
-    key = tuple(part for item in key for part in _as_indices(trace, item))
+    key = _without_masks(trace, array, key)
     fixed = [_fixed(trace, item) for item in key]
     first = key[0]
     is_table = len(key) == 1 and _is_array(first)
@@ -146,12 +146,29 @@ def _gather(trace: Trace, array: np.ndarray, key: _Key) -> Any:
         items = (known if type(known) is Fixed else item for known, item in zip(fixed, args[1], strict=True))
         return Call("operator.getitem", (args[0], tuple(items)))
 
-    indices = tuple(Index(item) if _is_array(item) or type(item) is Scalar else item for item in key)
     shape = (lambda: first.shape + array.shape[1:]) if is_table else None
     may_fail = is_from_data and not is_in_range
     return steps.compute(
-        trace, operator.getitem, (array, indices), {}, describe, shape=shape, may_fail=may_fail
+        trace, operator.getitem, (array, _marked(key)), {}, describe, shape=shape, may_fail=may_fail
     )
+
+
+def _marked(key: _Key) -> _Key:
+    return tuple(Index(item) if _is_array(item) or type(item) is Scalar else item for item in key)
+
+
+def _without_masks(trace: Trace, array: np.ndarray, key: _Key) -> _Key:
+    if not trace.is_data(key):
+        _shape_of(array, constants.known(trace, key))
+    elif any(map(_is_mask, key)):  # NumPy is to check that the masks fit.
+        _shape_of(array, tuple(map(_choosing_nothing, key)))
+    return tuple(part for item in key for part in _as_indices(trace, item))
+
+
+def _choosing_nothing(item: Any) -> Any:
+    if _is_mask(item):
+        return np.broadcast_to(False, item.shape)
+    return 0 if _is_array(item) or type(item) is Scalar else item
 
 
 def _as_indices(trace: Trace, item: Any) -> Any:
@@ -159,6 +176,8 @@ def _as_indices(trace: Trace, item: Any) -> Any:
         return (item,)
     if not item.ndim:
         raise NotCompiled("a bool as an index is not compiled; use None")
+    if trace.is_data(item):
+        return data_sizes.nonzero(trace, item)
     return [
         constants.call_now(trace, np.copy, (it,), {})
         for it in constants.call_now(trace, np.nonzero, (item,), {})
@@ -174,28 +193,45 @@ def setitem(trace: Trace, array: np.ndarray, given: Any, value: Any) -> None:
     key = _parse(trace, array, given, may_gather=False)
     is_nested = type(value) in (list, tuple)
     value = steps.as_element(trace, value, array.dtype)
+    chosen_from = _under_mask(trace, array, key)
+    if chosen_from is not None and selections.store(trace, chosen_from, key[0], value):
+        return
+    value = trace.sized(value)
     has_axes = _is_array(value) and value.ndim > 0
-    if key and _is_mask(key[0]) and not (trace.is_known(key[0]) and has_axes) and _is_basic(key[1:]):
-        selections.store(trace, _under_mask(trace, array, key), key[0], value)
-    elif type(value) is pending.Selection or any(_is_mask(item) and trace.is_data(item) for item in key):
-        raise NotCompiled(SHAPE_FROM_DATA)
-    elif _is_basic(key):
+    if _is_basic(key):
         target = _view(trace, array, key)
         if has_axes and (_is_one_element(array, key) or (is_nested and value.ndim > target.ndim)):
             raise NotCompiled("a sequence is assigned to too few axes", is_an_error=True)
         steps.store(trace, target, value)
-    elif trace.is_data(key):
-        raise NotCompiled("a store at positions from the data is not compiled; use a look-up, or slices")
-    else:
+    elif has_axes and len(key) == 1 and _is_mask(key[0]) and key[0].ndim == array.ndim and value.ndim > 1:
+        raise NotCompiled("a mask takes a vector of values", is_an_error=True)
+    elif not trace.is_data(key) and _is_one_short_list(key):
         _store_by_list(trace, array, constants.known(trace, key), value)
+    elif elements.has_padding(array.dtype):
+        raise NotCompiled("a store to records with padding is not compiled; store to their fields")
+    else:
+        where = _marked(_without_masks(trace, array, key))
+        scatters.write(trace, "operator.setitem", operator.setitem, array, where, value)
+
+
+def combine_at(trace: Trace, name: str, function: Any, a: Any, indices: Any, b: Any) -> None:
+    """`ufunc.at`."""
+    if not _is_array(a):
+        raise NotCompiled("there is no array to write to", is_an_error=True)
+    key = _parse(trace, a, trace.sized(indices), may_gather=True)
+    values = steps.operands_in(trace, steps.as_operand(trace, b))
+    scatters.write(trace, name, function, a, _marked(_without_masks(trace, a, key)), values)
+
+
+def _is_one_short_list(key: _Key) -> bool:
+    first, *others = (item for item in key if _is_array(item) or type(item) is int)
+    return not others and first.ndim == 1 and first.size <= _LONGEST_LIST and all(it is not None for it in key)
 
 
 def _store_by_list(trace: Trace, array: np.ndarray, key: _Key, value: Any) -> None:
     """One store for each position in a short list, in order, so the last of equal positions wins."""
     shape = _shape_of(array, key)
-    first, *others = (position for position, item in enumerate(key) if _is_array(item) or type(item) is int)
-    if others or key[first].ndim != 1 or any(item is None for item in key) or key[first].size > _LONGEST_LIST:
-        raise NotCompiled("a store is compiled only by one short list, beside slices; use slices")
+    first = next(position for position, item in enumerate(key) if _is_array(item))
     if _is_array(value):
         if value.ndim > len(shape) or not steps.fits(value.shape, shape) or sharing(array, value):
             raise NotCompiled("this value is not compiled for a store by a list; use slices")

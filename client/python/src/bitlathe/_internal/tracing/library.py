@@ -16,7 +16,7 @@ _Parameter = inspect.Parameter
 _OPERAND_TYPES = ("array", "arrays", "operand", "any")
 # The table gives these an operand's type, but they decide a shape or are no data.
 _NOT_OPERANDS = frozenset(
-    "pad_width axis axes obj indices_or_sections ddof nan posinf neginf copy initial out where".split()  # noqa: SIM905
+    "pad_width axis axes obj indices_or_sections ddof nan posinf neginf copy initial out repeats optimize".split()  # noqa: SIM905
 )
 
 
@@ -92,11 +92,8 @@ def name_of(function: Any) -> str:
 
 
 _ADVICE = {
-    "nonzero flatnonzero argwhere compress extract unique": "its shape depends on the data; use np.where",
     "exp exp2 expm1 log log2 log10 log1p sin cos tan tanh": "for integer data, look it up in a table",
-    "einsum inner vdot": "multiply, and sum over an axis",
-    "sort argsort partition argpartition": "for the first few, use bl.top_k",
-    "put put_along_axis putmask place at bincount histogram": "store to slices, or use np.where(mask, a, b)",
+    "percentile quantile": "sort, and pick",
 }
 
 

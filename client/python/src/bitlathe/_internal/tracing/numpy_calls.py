@@ -13,10 +13,15 @@ from bitlathe._internal.arrays.tape import Call, View
 from bitlathe._internal.tracing import (
     constants,
     creation,
+    data_sizes,
+    exactness,
     extremes,
+    indexing,
     kinds,
     library,
+    ordering,
     pending,
+    scatters,
     selections,
     shapes,
     stand_ins,
@@ -26,7 +31,7 @@ from bitlathe._internal.tracing import (
     views,
 )
 from bitlathe._internal.tracing.pending import Bytes, Scalar, Selection
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 _Function = Callable[..., Any]
 
@@ -60,8 +65,11 @@ _ELEMENTWISE = _CONVERSIONS | _names(
 # Their float results do not depend on the order in which they meet the elements.
 _ORDERLESS = _names(
     "np.min np.amin .min np.max np.amax .max np.ptp np.nanmin np.nanmax np.minimum.reduce np.maximum.reduce"
+    " np.median"
 )
-_PRODUCTS = _names("np.dot .dot np.tensordot np.convolve")
+_PRODUCTS = _names("np.dot .dot np.tensordot np.convolve np.correlate np.einsum np.inner np.vdot")
+# The engine refuses some contents.
+_MAY_FAIL = _names("np.histogram np.searchsorted .searchsorted np.digitize")
 # The parameter that holds indices.
 _INDICES = {"np.choose": "a", ".choose": "a"}
 # They say where a result lies, or what NumPy is to refuse, and the stand-ins have seen to both.
@@ -76,7 +84,7 @@ def call(trace: Trace, function: _Function, args: tuple[Any, ...], kwargs: dict[
     if name == "np.arange":
         return creation.arange(trace, function, args, kwargs)
     if function in _DESCRIBERS:
-        models = (_model(trace, it) for it in args)
+        models = (_model(trace, trace.sized(it)) for it in args)
         return function(*models, **constants.known(trace, kwargs, most_elements=0))
     if (
         name in _CONVERSIONS
@@ -103,6 +111,12 @@ def call(trace: Trace, function: _Function, args: tuple[Any, ...], kwargs: dict[
         bound = library.Arguments(entry, args, kwargs)
     except TypeError as error:
         raise NotCompiled(f"{name} is not compiled with these arguments: {error}") from None
+    if name not in _ELEMENTWISE and any(type(it) is Selection for it in bound.arguments.values()):
+        return selections.on_arrays(trace, lambda a, k: call(trace, function, a, k), args, kwargs)
+    if unsized := data_sizes.handler(trace, name, bound.arguments):
+        return unsized(trace, **bound.arguments)
+    if name in ("np.real", "np.imag") and type(args[0]) in kinds.ARRAYS and args[0].dtype.kind == "c":
+        return views.part(trace, args[0], function)
     if name in creation.FILLERS:
         return creation.filled(trace, name, bound.arguments)
     if special := _SPECIAL.get(name):
@@ -111,7 +125,7 @@ def call(trace: Trace, function: _Function, args: tuple[Any, ...], kwargs: dict[
         steps.store(trace, args[0], call(trace, function, args[:1], {}))
         return args[0]
     if entry.writes_first:
-        raise NotCompiled(library.why_not(function))
+        return _in_place(trace, name, function, bound.arguments)
     if bound.arguments.get("out") is not None:
         return _with_out(trace, entry, function, bound)
     return _by_name(trace, entry, function, bound)
@@ -131,6 +145,20 @@ def _convert(trace: Trace, kind: Any, value: Any) -> Any:
     if type(array) is Selection or array.ndim:
         return array
     return steps.as_scalar(trace, steps.copy(trace, array))
+
+
+def _in_place(trace: Trace, name: str, function: _Function, arguments: dict[str, Any]) -> None:
+    if name.endswith(".at"):
+        return indexing.combine_at(trace, name, function, **arguments)
+    target, *given = arguments.values()
+    if name == ".sort" and type(target) in kinds.ARRAYS and arguments.get("axis", -1) is not None:
+        return steps.store(trace, target, call(trace, np.sort, (), arguments))
+    if name in (".sort", ".partition"):
+        raise NotCompiled(library.why_not(function))
+    where, values = (steps.operands_in(trace, steps.as_operand(trace, it)) for it in given[:2])
+    if "mask" not in arguments:
+        where = stand_ins.Index(steps.as_operand(trace, [where]) if type(where) is int else where)
+    return scatters.write(trace, name, function, target, where, values, *_plain(constants.known(trace, given[2:])))
 
 
 def _with_out(trace: Trace, entry: library.Function, function: _Function, bound: library.Arguments) -> Any:
@@ -211,8 +239,6 @@ def _by_name(trace: Trace, entry: library.Function, function: _Function, bound: 
         raise NotCompiled('casting="same_value" is not compiled; check the range, and then convert')
     if arguments.get("copy") is False and name not in _CONVERSIONS and not name.endswith("reshape"):
         raise NotCompiled(f"{name} is not compiled with copy=False")
-    if name == "np.where" and len(arguments) == 1:
-        raise NotCompiled(SHAPE_FROM_DATA)
     if name in _CONVERSIONS and type(first) in (list, tuple) and arguments.get("dtype") is not None:
         for scalar in filter(lambda it: type(it) is Scalar, stand_ins.leaves(first)):
             steps.check_scalar_fits(scalar, arguments["dtype"])
@@ -222,7 +248,11 @@ def _by_name(trace: Trace, entry: library.Function, function: _Function, bound: 
     def describe(args: tuple[Any, ...], kwargs: dict[str, Any], result: Layout) -> Call:
         values = library.Arguments(entry, args, kwargs).arguments
         if name in _PRODUCTS and steps.is_float(result.dtype):
-            raise NotCompiled(ufuncs.FLOAT_PRODUCT)
+            if not name.endswith(".dot"):
+                raise NotCompiled(exactness.FLOAT_PRODUCT)
+            exactness.check_product(trace, (values["a"], values["b"]), result.dtype)
+        if name == "np.einsum":
+            return Call(name, args, kwargs)
         spelled = _spelled(name, values, result)
         if is_reduction and steps.is_float(result.dtype) and name not in _ORDERLESS and first.ndim:
             return sums.in_memory_order(trace, spelled, first, axis, result)
@@ -235,15 +265,24 @@ def _by_name(trace: Trace, entry: library.Function, function: _Function, bound: 
         shape = functools.partial(shapes.reduced, first.shape, axis, arguments.get("keepdims", False))
     else:
         shape = shapes.rule_for(name, arguments)
-    model = _small_top_k if shape and function is operations.top_k else None
-    may_fail = any(type(value) is stand_ins.Index for value in arguments.values())
+    model = _small_top_k if shape and function is operations.top_k else _MODELS.get(name)
+    may_fail = name in _MAY_FAIL or any(type(value) is stand_ins.Index for value in arguments.values())
+    settled = ordering.settled_part(name, arguments) if name in ordering.NAMES else None
     return steps.compute(
-        trace, function, bound.args, bound.kwargs, describe, shape=shape, may_fail=may_fail, model=model
+        trace, function, bound.args, bound.kwargs, describe, shape=shape, may_fail=may_fail, model=model, settled=settled
     )
 
 
 def _small_top_k(x: np.ndarray, k: int, *args: Any, **kwargs: Any) -> Any:
     return operations.top_k(x, min(k, 2), *args, **kwargs)
+
+
+def _histogram_of_zeros(a: Any, *args: Any, **kwargs: Any) -> Any:
+    return np.histogram(np.zeros_like(a), *args, **kwargs)
+
+
+# An array that is still to be computed holds anything, and NumPy would refuse some of that.
+_MODELS: dict[str, _Function] = {"np.histogram": _histogram_of_zeros}
 
 
 def _spelled(name: str, values: dict[str, Any], result: Layout) -> Call:

@@ -175,7 +175,7 @@ def from_dict(trace: Trace, mapping: dict[Any, Any], key: Any) -> Any:
 
 
 def getitem(trace: Trace, owner: Any, key: Any) -> Any:
-    owner, key = pending.unwrap(owner), pending.unwrap(key)
+    owner, key = trace.sized(owner), trace.sized(key)
     return trace.attempt(_getitem, operator.getitem, owner, key)
 
 
@@ -210,7 +210,7 @@ def _getitem(trace: Trace, owner: Any, key: Any) -> Any:
 
 
 def setitem(trace: Trace, owner: Any, key: Any, value: Any) -> None:
-    owner, key = pending.unwrap(owner), pending.unwrap(key)
+    owner, key = trace.sized(owner), trace.sized(key)
     if kinds.only_carries_data(owner) and not kinds.defines(owner, "__setitem__"):
         try:
             owner = steps.read_carrier(trace, owner, may_copy=False)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from bitlathe._internal.arrays.tape import Unsized
 from bitlathe._internal.tracing import kinds
 
 # The ids of all that exist. While there are none, nothing has to be searched for them.
@@ -70,16 +71,17 @@ class Bytes(Pending):
 
 
 class Selection(Pending):
-    """`x[mask]`, whose length depends on the data. Its home keeps every element, chosen or not."""
+    """`x[mask]`, whose length depends on the data. Until the tape is done, its home has every element."""
 
-    __slots__ = ("mask", "mask_key", "place")
+    __slots__ = ("chosen", "mask", "mask_key", "place")
 
     mask: np.ndarray
     mask_key: Any  # Equal for masks that are computed alike.
     place: Any
+    chosen: Unsized
 
     def made_from(self, contents: np.ndarray) -> Any:
-        return contents[self.mask]
+        return self.chosen.array
 
     def model(self) -> Any:
         return np.empty(0, self.home.dtype)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe._internal.arrays import programs
+from bitlathe._internal.arrays import elements, programs
 from bitlathe._internal.arrays.layout import follow, inverse, memory_order, sharing
 from bitlathe._internal.arrays.segment import Segment, kept
 from bitlathe._internal.arrays.tape import Buffer, Role, Tape, View
@@ -128,8 +128,9 @@ class Writer:
 
     def _from_output(self, buffer: Buffer, position: int) -> str:
         layout, order, output = buffer.layout, memory_order(buffer.layout), f"outputs[{position}]"
-        if not layout.dtype.isnative or layout.kind is not np.ndarray or layout.dtype.char in "qQ":
-            output += f".view({self._guards.constant(layout.dtype)}, {self._guards.constant(layout.kind)})"
+        if not elements.is_as_in_engine(layout.dtype) or layout.kind is not np.ndarray or layout.dtype.char in "qQ":
+            dtype, kind = map(self._guards.constant, (layout.dtype, layout.kind))
+            output = f"from_engine({output}, {dtype}, {kind})"
         return output if order == tuple(range(len(order))) else f"{output}.transpose({inverse(order)})"
 
     def _guard_the_writes(self) -> None:
@@ -145,7 +146,7 @@ class Writer:
     def _running(self, segment: Segment) -> list[str]:
         guards, graph = self._guards, segment.graph
         inputs = [
-            self._variable(buffer) if buffer.layout.dtype.isnative else f"as_native({self._variable(buffer)})"
+            self._variable(buffer) if elements.is_as_in_engine(buffer.layout.dtype) else f"to_engine({self._variable(buffer)})"
             for buffer in graph.inputs
         ]
         inputs += map(guards.constant, segment.parameters)
@@ -167,7 +168,7 @@ class Writer:
 
     def finish(self, segment: Segment | None, kind: int) -> Replay | None:
         guards = self._guards
-        if not guards.is_recording or (
+        if not guards.is_recording or self._tape.unsized or (
             segment is None and (self._outputs or self._tape.written or self._tape.may_fail)
         ):
             return None
@@ -187,7 +188,7 @@ class Writer:
             "KIND": kind,
             "run": segment.program.run if segment else None,
             "is_about_the_program": is_about_the_program,
-            **{it.__name__: it for it in (programs.as_native, programs.destinations, programs.deliver)},
+            **{it.__name__: it for it in (elements.to_engine, elements.from_engine, programs.destinations, programs.deliver)},
         }
         source = _TEMPLATE.format(guards=_indented(guards.lines, 8), body=_indented(body, 4))
         exec(compile(source, "<bitlathe replay>", "exec"), scope)

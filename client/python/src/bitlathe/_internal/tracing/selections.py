@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from bitlathe._internal.arrays.layout import memory_order
 from bitlathe._internal.arrays.tape import Role, View
-from bitlathe._internal.tracing import kinds, pending, steps, views
+from bitlathe._internal.tracing import kinds, steps, views
 from bitlathe._internal.tracing.pending import Selection
 from bitlathe._internal.tracing.stand_ins import leaves, replace
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 
 def _identity(view: View, version: int) -> Any:
@@ -37,15 +38,15 @@ def _selection(trace: Trace, whole: np.ndarray, mask: np.ndarray, key: Any, plac
     return trace.placeholder(selection)
 
 
-def _check_shapes(array: np.ndarray, mask: np.ndarray) -> None:
-    if not mask.ndim or type(array) is not np.ndarray or not array.size:
-        raise NotCompiled(SHAPE_FROM_DATA)
+def suits(array: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether NumPy's result would be a plain row-major array."""
     if array.shape[: mask.ndim] != mask.shape:
         raise NotCompiled("the mask does not fit", is_an_error=True)
+    rest = [axis for axis in memory_order(array) if axis >= mask.ndim]
+    return bool(mask.ndim and array.size) and type(array) is np.ndarray and rest == sorted(rest)
 
 
 def select(trace: Trace, array: np.ndarray, mask: np.ndarray) -> Any:
-    _check_shapes(array, mask)
     key = _mask_key(trace, mask)
     return _selection(trace, steps.copy(trace, array), steps.copy(trace, mask), key, trace.place())
 
@@ -55,14 +56,18 @@ def _is_uniform(value: Any, trailing: int) -> bool:
     return type(value) not in kinds.ARRAYS or value.ndim <= trailing
 
 
+def on_arrays(trace: Trace, call: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """The call, once its selections have been computed."""
+    return call(replace(args, trace.sized), {name: replace(it, trace.sized) for name, it in kwargs.items()})
+
+
 def apply(trace: Trace, call: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """An elementwise call, made on all the elements of its selections."""
     given = list(leaves((args, tuple(kwargs.values()))))
     first, *others = selections = [it for it in given if type(it) is Selection]
-    if any(it.mask_key != first.mask_key or it.home.ndim != first.home.ndim for it in others):
-        raise NotCompiled(SHAPE_FROM_DATA)
-    if not all(_is_uniform(it, first.home.ndim - first.mask.ndim) for it in given):
-        raise NotCompiled(SHAPE_FROM_DATA)
+    are_alike = all(it.mask_key == first.mask_key and it.home.ndim == first.home.ndim for it in others)
+    if not (are_alike and all(_is_uniform(it, first.home.ndim - first.mask.ndim) for it in given)):
+        return on_arrays(trace, call, args, kwargs)
 
     def whole(value: Any) -> Any:
         return value.home if type(value) is Selection else value
@@ -70,7 +75,7 @@ def apply(trace: Trace, call: Callable[..., Any], args: tuple[Any, ...], kwargs:
     def chosen(result: np.ndarray) -> Any:
         same = next((it for it in selections if it.home is result), None)
         if same is None and any(np.may_share_memory(result, it.home) for it in selections):
-            raise NotCompiled(SHAPE_FROM_DATA)
+            raise NotCompiled("a view of these elements is not compiled; make a copy")
         return same or _selection(trace, result, first.mask, first.mask_key, first.place)
 
     return replace(
@@ -78,15 +83,15 @@ def apply(trace: Trace, call: Callable[..., Any], args: tuple[Any, ...], kwargs:
     )
 
 
-def store(trace: Trace, array: np.ndarray, mask: np.ndarray, value: Any) -> None:
-    _check_shapes(array, mask)
+def store(trace: Trace, array: np.ndarray, mask: np.ndarray, value: Any) -> bool:
+    """False, with nothing done, if the value's elements have to be matched with the chosen ones by counting."""
     trailing = array.ndim - mask.ndim
-    value = pending.unwrap(value)
     if type(value) is Selection:
         if value.mask_key != _mask_key(trace, mask) or value.home.ndim != array.ndim:
-            raise NotCompiled(SHAPE_FROM_DATA)
+            return False
         value = value.home
     elif not _is_uniform(value, trailing):
-        raise NotCompiled(SHAPE_FROM_DATA)
+        return False
     mask = steps.copy(trace, mask)  # It may be the array itself.
     steps.store(trace, array, value, mask=views.index(trace, mask, (..., *[None] * trailing)))
+    return True

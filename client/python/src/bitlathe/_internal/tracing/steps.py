@@ -1,17 +1,19 @@
 """Puts one step on the tape, and gives the function the arrays that it will fill."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bitlathe._internal import protocol
+from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.layout import Layout, address, sharing
-from bitlathe._internal.arrays.tape import Call, Compute, Role, Store, View, constant
+from bitlathe._internal.arrays.tape import Call, Compute, Role, Settled, Store, Unsized, View, constant
 from bitlathe._internal.tracing import constants, kinds, pending, stand_ins, views
 from bitlathe._internal.tracing.pending import Scalar
 from bitlathe._internal.tracing.stand_ins import Index, Views, leaves, replace
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 # Gives the engine's form of a step, from its arguments with Views in them, and from its first result.
 Describe = Callable[[tuple[Any, ...], dict[str, Any], Layout], Call]
@@ -32,7 +34,7 @@ def errors_are_quiet() -> bool:
 
 
 def is_float(dtype: np.dtype) -> bool:
-    return dtype.kind == "f" or dtype == protocol.BFLOAT16
+    return dtype.kind in "fc" or dtype == protocol.BFLOAT16
 
 
 def cast(view: View, dtype: np.dtype) -> View | Call:
@@ -51,8 +53,11 @@ def as_scalar(trace: Trace, array: np.ndarray) -> Any:
 
 def _check_types(trace: Trace, given: list[np.dtype], made: list[np.dtype], may_signal: bool) -> None:
     for dtype in (*given, *made):
-        if not protocol.is_supported(dtype):
-            raise NotCompiled(f"{dtype} is not compiled; use bools, integers and floats of up to 64 bits")
+        if not elements.is_traceable(dtype):
+            raise NotCompiled(f"{dtype} is not compiled; use bools, numbers of up to 64 bits, and records")
+    if records := set(filter(elements.is_record, (*given, *made))):
+        if len(records) > 1 or set(made) != records or {*given} - {np.dtype(bool)} != records:
+            raise NotCompiled("whole records are only moved; work on their fields")
     is_from_wide = any(dtype.itemsize >= 4 and dtype != np.float32 for dtype in given)
     if protocol.BFLOAT16 in made and is_from_wide and not _BFLOAT16_ROUNDS_ONCE:
         raise NotCompiled("this ml_dtypes rounds twice on the way to bfloat16; convert to float32 first")
@@ -70,6 +75,10 @@ def _check_types(trace: Trace, given: list[np.dtype], made: list[np.dtype], may_
 
 def _is_operand(value: Any) -> bool:
     return type(value) in kinds.ARRAYS or type(value) is Scalar or kinds.is_scalar(value)
+
+
+def _as_view(trace: Trace, value: Any) -> Any:
+    return trace.operand(value) if _is_operand(value) else value
 
 
 def _without_index(value: Any) -> Any:
@@ -95,6 +104,7 @@ def compute(
     shape: Callable[[], tuple[int, ...]] | None = None,
     may_fail: bool = False,
     model: Callable[..., Any] | None = None,
+    settled: Settled | None = None,
 ) -> Any:
     """`function(*args, **kwargs)`, put off. `model` takes its place on stand-ins, if it is given."""
     prediction = stand_ins.predict(model or function, args, kwargs, shape)
@@ -124,14 +134,12 @@ def compute(
             trace.add_known(home)
         return prediction.container(homes) if prediction.container else homes[0]
 
-    def as_view(value: Any) -> Any:
-        return trace.operand(value) if _is_operand(value) else value
-
+    as_view = functools.partial(_as_view, trace)
     trace.before_using(arrays)
     args, kwargs = replace(args, as_view), {name: replace(value, as_view) for name, value in kwargs.items()}
     call = describe(args, kwargs, layouts[0])
     results = [trace.tape.add_buffer(home, Role.COMPUTED) for home in homes]
-    step = Compute(function, args, kwargs, call, results, place, may_fail)
+    step = Compute(function, args, kwargs, call, results, place, may_fail, settled=settled)
     trace.record(step)
     values = [
         trace.placeholder(Scalar(home)) if is_scalar else home
@@ -139,6 +147,29 @@ def compute(
     ]
     trace.after_recording(step)
     return prediction.container(values) if prediction.container else values[0]
+
+
+def compute_now(
+    trace: Trace,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    describe: Callable[[tuple[Any, ...]], Call],
+    dtypes: list[np.dtype],
+) -> list[np.ndarray]:
+    """`function(*args)`, whose row-major results have those types, and shapes that come from the data."""
+    arrays, place = [it for it in args if type(it) in kinds.ARRAYS], trace.place()
+    if place in trace.plan.refused:
+        raise NotCompiled(trace.plan.refused[place])
+    args = tuple(it.item() if kinds.is_scalar(it) else it for it in args)
+    if any(type(it) not in (*kinds.ARRAYS, int, bool, type(None)) for it in args):
+        raise NotCompiled("this form of the call is not compiled")
+    for dtype in (*(it.dtype for it in arrays), *dtypes):
+        _check_types(trace, [dtype], [dtype], may_signal=False)
+    trace.before_using(arrays)
+    args, results = replace(args, functools.partial(_as_view, trace)), tuple(map(Unsized, dtypes))
+    trace.record(Compute(function, args, {}, describe(args), [], place, may_fail=True, unsized=results))
+    trace.flush()
+    return [result.array for result in results if result.array is not None]
 
 
 def _add_views(
@@ -207,6 +238,8 @@ def store(
         isinstance(source, np.ndarray) and _depends_on_order(target, source)
     ):
         raise NotCompiled("the result depends on the order of the writes; store a .copy() of the value")
+    if elements.has_padding(target.dtype):
+        raise NotCompiled("a store to records with padding is not compiled; store to their fields")
     if mask is not None and (sharing(target, mask) or source.ndim > target.ndim):
         raise NotCompiled("this store under a mask is not compiled; use np.where(mask, a, b)")
     place = trace.place()
@@ -308,7 +341,4 @@ def operands_in(trace: Trace, value: Any) -> Any:
     if type(value) is list or kinds.is_tuple(value):
         trace.guards.open(value)
         return (list if type(value) is list else tuple)(operands_in(trace, item) for item in value)
-    operand = None if value is None else as_operand(trace, value)
-    if type(operand) is pending.Selection:
-        raise NotCompiled(SHAPE_FROM_DATA)
-    return operand
+    return None if value is None else trace.sized(as_operand(trace, value))

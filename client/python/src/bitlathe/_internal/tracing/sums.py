@@ -29,6 +29,8 @@ def in_memory_order(trace: Trace, call: Call, array: np.ndarray, axis: Any, resu
         raise NotCompiled(f"NumPy adds an array with gaps in an order of its own; {_ADVICE}")
     if is_long and not (array.flags.aligned and array.dtype.isnative):
         raise NotCompiled(f"NumPy adds an unaligned or big-endian array in an order of its own; {_ADVICE}")
+    if type(call.kwargs.get("where", True)) is not bool:
+        raise NotCompiled("NumPy adds floats under a mask in an order of its own; use np.where(mask, a, 0)")
     is_other_zero = result.dtype == protocol.BFLOAT16 and _BFLOAT16_KEEPS_MINUS_ZERO
     if (is_long and _CUTS_EVERY_RUN) or is_other_zero or not has_usual_buffer():
         raise NotCompiled("this release of NumPy, or its buffer size, adds in an order of its own")

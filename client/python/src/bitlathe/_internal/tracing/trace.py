@@ -4,6 +4,7 @@ import dataclasses
 import gc
 import itertools
 import linecache
+import operator
 import re
 import sys
 import weakref
@@ -17,7 +18,7 @@ from bitlathe._internal.arrays import segment, with_numpy
 from bitlathe._internal.arrays.layout import Move, sharing
 from bitlathe._internal.arrays.programs import Programs
 from bitlathe._internal.arrays.segment import Segment
-from bitlathe._internal.arrays.tape import Buffer, Compute, Place, Role, Step, Store, Tape, View, constant
+from bitlathe._internal.arrays.tape import Buffer, Call, Compute, Place, Role, Step, Store, Tape, Unsized, View, constant
 from bitlathe._internal.engines.engine import WHEN_READY, Request, is_about_the_program
 from bitlathe._internal.errors import ServerError, TraceError
 from bitlathe._internal.tracing import frames, kinds, pending
@@ -33,7 +34,7 @@ _WORK_WORTH_A_WAIT = 1 << 30
 _MOST_ITEMS_SEARCHED = 256
 _NOT_FOLLOWED = (sys.stdlib_module_names - {"__main__"}) | {"numpy", "bitlathe"}
 
-SHAPE_FROM_DATA = "a boolean mask gives a shape that depends on the data; use np.where(mask, a, b)"
+_UNSETTLED = "NumPy partitions in its own way; use only the elements at `kth`, or sort"
 
 
 class Reason(NamedTuple):
@@ -358,15 +359,28 @@ class Trace:
     def finish(self, *, is_last: bool = True) -> Segment | None:
         tape, done = self.tape, None
         for placeholder in (ref() for ref in self._placeholders):
-            if type(placeholder) is Selection and self.is_following:
-                self.hand_over(SHAPE_FROM_DATA, placeholder.place)
+            if type(placeholder) is Selection:
+                self._choose(placeholder)
         self.work += tape.work
         if tape.steps:
             homes = segment.live_homes(tape)
-            if homes or tape.written or tape.may_fail:
+            if homes or tape.written or tape.may_fail or tape.unsized:
                 done = self._run(tape, homes, is_last)
         self._start_afresh()
         return done
+
+    def sized(self, value: Any) -> Any:
+        """A selection as an array, which takes doing the tape. Any other value is itself."""
+        if type(value) is Selection and not value.is_ready:
+            self.flush()
+        return pending.unwrap(value)
+
+    def _choose(self, selection: Selection) -> None:
+        """It lets go of all the elements and of the mask, so that neither is stored."""
+        operands = self.operand(selection.home), self.operand(selection.mask)
+        selection.chosen, call = Unsized(selection.home.dtype), Call("operator.getitem", operands)
+        self.tape.compute(Compute(operator.getitem, operands, {}, call, [], selection.place, unsized=(selection.chosen,)))
+        selection.home = selection.mask = selection.model()
 
     def may_use_numpy(self) -> bool:
         """Whether it may do the tape while the kernels compile."""
@@ -419,11 +433,18 @@ class Trace:
         ):
             self._run_with_numpy(tape)
             return None
+        if step := tape.unsettled_step(homes):
+            self.guards.stop()
+            self._run_with_numpy(tape)
+            self._start_afresh()
+            plan.refused[step.place] = _UNSETTLED
+            self.hand_over(_UNSETTLED, step.place)
+            return None
         try:
             part = Segment(tape, homes, plan.programs)
             if self.on_segment:
                 self.on_segment(part)
-                if not is_last:
+                if not is_last or tape.unsized:
                     self._run_with_numpy(tape)
                 return None
             if part.run(WHEN_READY if may_use_numpy else plan.kind, self.request):
@@ -451,7 +472,7 @@ class Trace:
 
     def _after_refusal(self, tape: Tape, refusal: BaseException) -> None:
         self.guards.stop()
-        if tape.may_fail or not self.plan.is_strict:
+        if tape.may_fail or tape.unsized or not self.plan.is_strict:
             self._run_with_numpy(tape)  # If the data is at fault, this raises NumPy's own error.
             self._start_afresh()
         places = {f"{step.place.file}:{step.place.line}": step.place for step in tape.steps}

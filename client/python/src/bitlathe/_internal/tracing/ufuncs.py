@@ -1,6 +1,7 @@
 """Ufuncs, and so operators. NumPy chooses the loop, and the graph casts each operand to that loop's type."""
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -8,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from bitlathe._internal import protocol
+from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.layout import Layout
 from bitlathe._internal.arrays.tape import Call, Fixed, Role, View, constant
-from bitlathe._internal.tracing import constants, extremes, kinds, library, selections, shapes, steps
+from bitlathe._internal.tracing import constants, exactness, extremes, kinds, library, pending, selections, shapes, steps
 from bitlathe._internal.tracing.pending import Scalar, Selection
-from bitlathe._internal.tracing.trace import SHAPE_FROM_DATA, NotCompiled, Trace
+from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 # For these, NumPy's float power is exact on every machine.
 _EXACT_EXPONENTS = (-1, 0, 1, 2)
 
-FLOAT_PRODUCT = "the bits of a float product are BLAS's; multiply, and sum over an axis"
 
 
 def number_as(number: Any, dtype: np.dtype) -> Any:
@@ -33,7 +34,7 @@ def number_as(number: Any, dtype: np.dtype) -> Any:
 
 
 def _in_loop(operand: Any, dtype: np.dtype) -> Any:
-    if not protocol.is_supported(dtype):
+    if not elements.is_traceable(dtype):
         raise NotCompiled("an integer of more than 64 bits is not compiled")
     return steps.cast(operand, dtype) if type(operand) is View else number_as(operand, dtype)
 
@@ -45,11 +46,11 @@ def call(
     entry = library.find(ufunc)
     if entry is None:
         raise NotCompiled(library.why_not(ufunc))
-    if ufunc is np.matmul:
-        return product(trace, args, kwargs)
+    if ufunc.signature:
+        return _product(trace, entry.name, ufunc, args, kwargs)
     options = dict(kwargs)
     given = options.pop("out", args[ufunc.nin :])
-    outs = [out for out in (given if type(given) is tuple else (given,)) if out is not None]
+    outs = [pending.unwrap(out) for out in (given if type(given) is tuple else (given,)) if out is not None]
     where = options.pop("where", True)
     options = constants.known(trace, options, most_elements=0)
     is_clear = (
@@ -63,14 +64,14 @@ def call(
         or options.get("casting") == "same_value"
     ):
         raise NotCompiled(f"{entry.name} is not compiled with these arguments")
-    inputs = tuple(steps.as_operand(trace, value) for value in args[: ufunc.nin])
+    inputs = tuple(it if type(it) is complex else steps.as_operand(trace, it) for it in args[: ufunc.nin])
     if any(type(it) is Selection and not it.is_ready for it in (*inputs, *outs)):
         if (
             (ufunc is np.power and trace.is_data(inputs[1]))
             or where is not True
             or not all(type(it) is Selection for it in outs)
         ):
-            raise NotCompiled(SHAPE_FROM_DATA)
+            return selections.on_arrays(trace, lambda a, k: call(trace, ufunc, a, k, spelling), args, kwargs)
         return selections.apply(
             trace, lambda a, k: call(trace, ufunc, a, k, spelling), (*inputs, *outs), options
         )
@@ -81,7 +82,7 @@ def call(
     if len(outs) > 1 or type(outs[0]) not in kinds.ARRAYS or (ufunc is np.power and where is not True):
         raise NotCompiled("this `out` is not compiled")
     out, mask = outs[0], mask_of(trace, where, outs[0])
-    result = _compute(trace, entry.name, ufunc, inputs, options, spelling)
+    result = _compute(trace, entry.name, ufunc, inputs, options, None if ufunc is np.multiply else spelling)
     made = steps.array_of(result)
     if not np.can_cast(made.dtype, out.dtype, options.get("casting", "same_kind")) or made.ndim > out.ndim:
         raise NotCompiled("the result does not fit", is_an_error=True)
@@ -92,7 +93,7 @@ def call(
 def mask_of(trace: Trace, where: Any, out: np.ndarray) -> np.ndarray | None:
     if where is True:
         return None
-    mask: np.ndarray = steps.as_operand(trace, where)
+    mask: np.ndarray = trace.sized(steps.as_operand(trace, where))
     if type(mask) not in kinds.ARRAYS or mask.dtype != bool:
         raise NotCompiled("this `where` is not compiled; use np.where(mask, a, b)")
     if mask.ndim > out.ndim or not steps.fits(mask.shape, out.shape):
@@ -115,6 +116,8 @@ def _compute(
         ]
         wanted = (*[None] * ufunc.nin, *[options.get("dtype")] * ufunc.nout)
         loop = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=wanted, casting="unsafe")
+        if any(dtype.kind == "c" for dtype in loop):
+            exactness.check_complex(ufunc, args, result, is_operator=spelling is not None)
         operands = tuple(map(_in_loop, args, loop))
         if ufunc in (np.minimum, np.maximum) and steps.is_float(result.dtype):
             return extremes.of_two(ufunc, operands[0], operands[1], protocol.native(result.dtype))
@@ -146,7 +149,11 @@ def _power(
     trace: Trace, function: Callable[..., Any], inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     base, exponent = inputs
-    is_of_two = type(base) in (int, float) and base == 2
+    if any(type(it) is complex or (type(it) not in kinds.NUMBERS and steps.array_of(it).dtype.kind == "c") for it in inputs):
+        raise NotCompiled("a complex power is not compiled; multiply")
+    is_of_two = (type(base) in (int, float) and base == 2) or (
+        type(base) is float and math.frexp(base)[0] == 0.5 and steps.array_of(exponent).dtype.kind in "iu"
+    )
     if not is_of_two:
         if trace.is_data(exponent):
             raise NotCompiled("a power is compiled only with a constant exponent or a base of 2; use a table")
@@ -180,15 +187,14 @@ def _power(
     )
 
 
-def product(trace: Trace, operands: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """A matrix product of integers. The bits of a float one are those of NumPy's BLAS."""
+def _product(trace: Trace, name: str, ufunc: np.ufunc, operands: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if kwargs or len(operands) != 2:
-        raise NotCompiled("np.matmul is not compiled with these arguments")
+        raise NotCompiled(f"{name} is not compiled with these arguments")
 
     def describe(args: tuple[Any, ...], kwargs: dict[str, Any], result: Layout) -> Call:
         if steps.is_float(result.dtype):
-            raise NotCompiled(FLOAT_PRODUCT)
-        return Call("np.matmul", args)
+            exactness.check_product(trace, args, result.dtype)
+        return Call(name, args)
 
     inputs = tuple(steps.operands_in(trace, steps.as_operand(trace, it)) for it in operands)
-    return steps.compute(trace, np.matmul, inputs, {}, describe)
+    return steps.compute(trace, ufunc, inputs, {}, describe)

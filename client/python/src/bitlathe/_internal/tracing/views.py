@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bitlathe._internal import protocol
+from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.layout import Layout, Move, Recipe, address, find_recipe, follow, span
 from bitlathe._internal.arrays.tape import Role, View
 from bitlathe._internal.tracing import kinds
@@ -27,7 +27,7 @@ def expression(trace: Trace, view: View) -> str:
 
 
 def _recipe(parent: np.ndarray, child: np.ndarray) -> Recipe | None:
-    if not (protocol.is_supported(parent.dtype) and protocol.is_supported(child.dtype)):
+    if not (elements.is_traceable(parent.dtype) and elements.is_traceable(child.dtype)):
         return None
     recipe = find_recipe(Layout.of(parent), Layout.of(child), address(child) - address(parent))
     if recipe and recipe[-1].name != "broadcast" and parent.flags.writeable and not child.flags.writeable:
@@ -68,7 +68,7 @@ def add(
         else:
             trace.tape.add_view(child, view)
     elif source.buffer.role is Role.INPUT and not (source.buffer.writes or source.buffer.is_stored_whole):
-        # No graph can say it, as for a record's field, so the view is the input.
+        # No graph can say it, as for overlapping windows, so the view is the input.
         guards.adopt(child, f"{guards.constant(remake)}({expression(trace, source)})", is_argument=True)
     else:
         trace.escape(parent)
@@ -78,6 +78,26 @@ def add(
 def index(trace: Trace, array: np.ndarray, key: Any) -> np.ndarray:
     """For a key that gives a view."""
     return add(trace, array, array[key], operator.itemgetter(key))
+
+
+def part(trace: Trace, array: np.ndarray, take: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`take(array)`, which is the same bytes of each element: a record's field, or half of a complex number."""
+    child = take(array)
+    if not (child.size and elements.is_compound(array.dtype) and elements.is_traceable(child.dtype)):
+        return add(trace, array, child, take)
+    unit = elements.in_engine(array.dtype, ())[0]
+    start = (address(child) - address(array)) // unit.itemsize
+    key = ..., slice(start, start + child.nbytes // array.size // unit.itemsize)
+    moves = [
+        operator.itemgetter((..., None)),
+        operator.methodcaller("view", unit),
+        operator.itemgetter(key),
+        operator.methodcaller("view", child.dtype),
+        operator.itemgetter((..., 0)) if child.ndim == array.ndim else operator.methodcaller("reshape", child.shape),
+    ]
+    for move in moves:
+        array = add(trace, array, move(array), move)
+    return array
 
 
 def add_known(trace: Trace, result: np.ndarray, operands: list[np.ndarray]) -> None:
