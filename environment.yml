@@ -11,6 +11,7 @@ dependencies:
   - git
   - gmp
   - libgrpc
+  - libhwy
   - libzip
   - llvmdev=22
   - ninja

@@ -11,7 +11,18 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from bench import compiles, crowd, exports, jobs, kernels, python_calls, transport
+from bench import (
+    compiles,
+    crowd,
+    everyday,
+    exports,
+    jobs,
+    kernels,
+    large_file,
+    pipelines,
+    python_calls,
+    transport,
+)
 from bench.peers import TITLES
 from bench.programs import build_folder
 from bench.report import Figure, print_figures
@@ -23,6 +34,10 @@ ROWS: dict[str, Callable[[Session], Iterator[Figure]]] = {
     "formats": kernels.formats,
     "threads": kernels.threads,
     "footprint": kernels.footprint,
+    "pipelines": pipelines.beside_libraries,
+    "growth": pipelines.growth,
+    "everyday": everyday.beside_numpy,
+    "large-file": large_file.under_a_cap,
     "export": exports.beside_the_jit,
     "compile": compiles.compile_time,
     "scaling": compiles.scaling,
@@ -51,9 +66,9 @@ def _some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    every_job = jobs.WORKLOADS + jobs.FORMATS
+    every_job = jobs.WORKLOADS + jobs.FORMATS + jobs.PIPELINES
     lists: list[tuple[str, Collection[str], list[str]]] = [
-        ("--rows", ROWS, list(ROWS)),
+        ("--rows", ROWS, [row for row in ROWS if row != "large-file"]),
         ("--sizes", jobs.SIZES, ["cache", "memory"]),
         ("--peers", TITLES, list(TITLES)),
         ("--jobs", every_job, every_job),

@@ -170,7 +170,10 @@ _INPUTS: dict[str, Callable[[_Data], Arrays]] = {
         "flags": d.bits(np.uint8, d.count(7)),
     },
     "gamma_lut": lambda d: {"image": d.square(np.uint8, 2), "curve": np.sort(d.bits(np.uint8, 256))},
-    "hamming_search": lambda d: {"codes": d.bits(np.uint64, d.count(32), 4), "queries": d.bits(np.uint64, 16, 4)},
+    "hamming_search": lambda d: {
+        "codes": d.bits(np.uint64, d.count(32), 4),
+        "queries": d.bits(np.uint64, 16, 4),
+    },
     "histogram": lambda d: {"image": d.rng.binomial(255, 0.43, (d.side(1), d.side(1))).astype(np.uint8)},
     "int8_scores": lambda d: {"codes": d.bits(np.int8, d.count(772), 768), "query": d.bits(np.int8, 768)},
     "lidar_records": lambda d: {"data": d.bits(np.uint8, d.count(33) * 20)},
@@ -183,5 +186,9 @@ _INPUTS: dict[str, Callable[[_Data], Arrays]] = {
 }
 
 
+def scaled_inputs(name: str, traffic: int) -> Arrays:
+    return _INPUTS[name](_Data(traffic))
+
+
 def inputs(name: str, size: str) -> Arrays:
-    return _INPUTS[name](_Data(SIZES[size]))
+    return scaled_inputs(name, SIZES[size])

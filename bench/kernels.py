@@ -1,14 +1,13 @@
 """The rows on running kernels: speed beside the peers and the floor, threads, and memory."""
 
 import statistics
-import sys
 from collections.abc import Iterable, Iterator
 
 from bench import jobs
 from bench.peers import TITLES
 from bench.programs import built
 from bench.report import Figure, mean, milliseconds, print_table, worst
-from bench.session import Result, Session, output_of
+from bench.session import Result, Session, peak_bytes
 
 
 def _speedups(results: list[Result], peers: Iterable[str] = TITLES) -> dict[str, float]:
@@ -58,11 +57,12 @@ def speed(session: Session) -> Iterator[Figure]:
         results = _compare(session, "Workloads", session.workloads, size)
         title = f"`{size}`: speed over the fastest peer"
         if size == "cache":
-            yield from mean(title, _speedups(results), "at least", 2)
-            yield from worst(title, _speedups(results), "at least", 0.9)
+            yield from mean(title, _speedups(results), "at least", 3.2)
+            yield from worst(title, _speedups(results), "at least", 1.3)
             yield from mean("`cache`: speed over NumPy", _speedups(results, ["numpy"]), "at least", 10)
         if size == "memory":
-            yield from mean("`memory`: time over the memory floor", _over_floor(results), "at most", 1.4)
+            yield from mean("`memory`: time over the memory floor", _over_floor(results), "at most", 1.2)
+            yield from worst("`memory`: time over the memory floor", _over_floor(results), "at most", 1.6)
             yield from worst(title, _speedups(results), "at least", 1 / 1.1)
 
 
@@ -91,19 +91,10 @@ def threads(session: Session) -> Iterator[Figure]:
     yield from mean("`cache`: two threads over one", gains, "at least", 1.6)
 
 
-# A child's peak starts at its parent's, so a small process has to stand between.
-_PEAK_KIB = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
-def _mib_beyond_tensors(session: Session, name: str, size: str) -> float:
-    arrays = jobs.inputs(name, size)
+def mib_beyond_tensors(session: Session, name: str, traffic: int) -> float:
+    arrays = jobs.scaled_inputs(name, traffic)
     tensors = sum(array.nbytes for array in [*arrays.values(), *jobs.expected(name, arrays)])
-    command = [built("bin/bitlathe"), "bench", *session.arguments(jobs.path(name), arrays)]
-    peak = int(output_of([sys.executable, "-S", "-c", _PEAK_KIB, *command])) << 10
+    peak = peak_bytes([built("bin/bitlathe"), "bench", *session.arguments(jobs.path(name), arrays)])
     return (peak - tensors) / (1 << 20)
 
 
@@ -111,7 +102,7 @@ def footprint(session: Session) -> Iterator[Figure]:
     """Peak resident memory beyond the tensors, less the same at `tiny` size: the program and LLVM."""
     rows, extra = [], {}
     for name in session.workloads:
-        small, large = (_mib_beyond_tensors(session, name, size) for size in ("tiny", "memory"))
+        small, large = (mib_beyond_tensors(session, name, jobs.SIZES[size]) for size in ("tiny", "memory"))
         extra[name] = large - small
         rows.append([name, *(f"{mib:.1f}" for mib in (small, large, extra[name]))])
     header = ["job", "`tiny`", "`memory`", "difference"]

@@ -20,6 +20,13 @@ from bench.programs import build_folder, built
 # The Numba loops exist for the workloads alone, and torch.compile refuses most other formats.
 _FORMAT_PEERS = ("numpy", "jax")
 
+# A child's peak starts at its parent's, so a small process has to stand between.
+_PEAK_KIB = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 class WrongResultError(Exception):
     """Bitlathe's bits are not NumPy's, so its time means nothing."""
@@ -43,12 +50,18 @@ def output_of(command: list[str]) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, env=environment).stdout
 
 
+def peak_bytes(command: list[str]) -> int:
+    """The command's peak resident memory."""
+    return int(output_of([sys.executable, "-S", "-c", _PEAK_KIB, *command])) << 10
+
+
 class Session(ExitStack):
     def __init__(self, names: list[str], sizes: list[str], peers: list[str], budget_s: float) -> None:
         super().__init__()
         self.sizes = sizes
         self.workloads = [name for name in names if name in jobs.WORKLOADS]
         self.formats = [name for name in names if name in jobs.FORMATS]
+        self.pipelines = [name for name in names if name in jobs.PIPELINES]
         self.peer_names = peers
         self.cores = len(os.sched_getaffinity(0))
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="bitlathe-bench-")))

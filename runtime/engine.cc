@@ -61,13 +61,16 @@ StatusOr<Engine::Code> Engine::ChooseCode(const std::shared_ptr<PreparedProgram>
                                           CallReport& report) {
   if (strategy == Strategy::kCompile) return Compile(*program, report);
   if (strategy == Strategy::kInterpret || program->has_failed_to_compile()) return nullptr;
-  const bool interpreter_suits =
-      program->is_quick_to_interpret() &&
+  const bool interpreter_fits =
       program->cost().interpreter_bytes <= static_cast<double>(options_.max_interpreter_bytes);
+  const bool is_brief = interpreter_fits && program->is_quick_to_interpret();
   StatusOr<Code> code = Contained([&]() -> StatusOr<Code> {
-    if (strategy == Strategy::kQuickest && !interpreter_suits) return Compile(*program, report);
+    if (strategy == Strategy::kQuickest && !is_brief &&
+        !(interpreter_fits && program->IsSlowToCompile(*program->plan(options_.hooks, report))))
+      return Compile(*program, report);
     // Once a compile is queued, the disk has been tried, or soon will be.
-    const bool reads_disk = strategy == Strategy::kCompiledIfReady && !program->compile_is_queued;
+    const bool reads_disk =
+        (strategy == Strategy::kCompiledIfReady || !is_brief) && !program->compile_is_queued;
     return TakeCodeOrQueue(program, reads_disk, report);
   });
   if (code.ok()) return code;

@@ -74,7 +74,8 @@ class Engine {
   BufferPool& pool() { return pool_; }
 
   // Checks the program against the arguments and destinations, and works out its outputs' types. Arguments
-  // that decide no shape need no data. Where a size depends on bulk data, this runs the part that measures it.
+  // that decide no shape need no data. Where a size depends on bulk data, this runs the part that measures
+  // it.
   StatusOr<PreparedCall> Prepare(Invocation invocation, CallReport& report);
 
   StatusOr<Runnable> Load(const std::shared_ptr<PreparedProgram>& program, Strategy strategy,

@@ -28,7 +28,7 @@ def test_through_a_server(bitlathe, server, tmp_path, name):
     for size in ("tiny", "cache"):
         assert_exact(bitlathe, tmp_path, name, size, "--engine", "jit", "--server", server)
     after_one_request = compiles()
-    assert after_one_request > at_first
+    assert after_one_request > at_first or name == "histogram"  # That one is a routine, with no kernel.
     assert_exact(bitlathe, tmp_path, name, "cache", "--engine", "jit", "--server", server)
     assert compiles() == after_one_request
 

@@ -56,7 +56,8 @@ void AddServerOptions(CLI::App& app, CommandLine& line) {
   add_file("--client-cert", line.tls.cert_file, "For mutual TLS, a PEM certificate chain");
   add_file("--client-key", line.tls.key_file, "The certificate's PEM private key");
   add_file("--token-file", line.token_file, "Send this file's first token");
-  app.add_flag("--progress", line.progress, "Show how large jobs and transfers are going, even when not at a terminal")
+  app.add_flag("--progress", line.progress,
+               "Show how large jobs and transfers are going, even when not at a terminal")
       ->group(kServerGroup);
 }
 
@@ -129,7 +130,8 @@ void AddCommands(CLI::App& app, CommandLine& line, std::vector<std::string>& mor
   AddProgramOptions(run, line, more_inputs);
   AddExecutionOptions(run, line);
   AddOutputOptions(run, line);
-  run.add_option("--slab-bytes", line.slab_bytes, "Work through large arrays in pieces of this size; the default is 8MiB")
+  run.add_option("--slab-bytes", line.slab_bytes,
+                 "Work through large arrays in pieces of this size; the default is 8MiB")
       ->transform(CLI::AsSizeValue(true).description(""))
       ->check(CLI::Range(int64_t{1}, int64_t{1} << 40).description(""))
       ->group(kLocalGroup);

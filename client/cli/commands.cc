@@ -26,7 +26,8 @@ Status PrintOrSave(const CommandLine& line, std::span<const client::Output> outp
   BITLATHE_TRY(CheckFilesAreWhole());
   if (!line.output.empty()) return Save(line.output, outputs);
   for (const auto& [name, tensor, resident, element] : outputs) {
-    fmt::print("{}: {}{}{}", absl::Utf8SafeCHexEscape(name), ToString(tensor.type()), element.empty() ? "" : " as ", element);
+    fmt::print("{}: {}{}{}", absl::Utf8SafeCHexEscape(name), ToString(tensor.type()),
+               element.empty() ? "" : " as ", element);
     if (resident) {
       fmt::print(" @{}\n", resident->id());
     } else {

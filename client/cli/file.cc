@@ -10,7 +10,8 @@ namespace bitlathe::cli {
 StatusOr<Tensor> ReadFile(const std::string& path, int64_t most_bytes) {
   BITLATHE_ASSIGN(InputFile file, InputFile::Open(path));
   BITLATHE_ASSIGN(Tensor bytes, file.Take(most_bytes + 1));
-  if (bytes.type().byte_size() > most_bytes) return InvalidArgument("it is past the limit of {} bytes", most_bytes);
+  if (bytes.type().byte_size() > most_bytes)
+    return InvalidArgument("it is past the limit of {} bytes", most_bytes);
   return bytes;
 }
 

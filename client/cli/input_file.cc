@@ -40,7 +40,8 @@ StatusOr<Tensor> Spool(ReadSome read, int64_t most) {
   BITLATHE_ASSIGN(const wire::Descriptor file, OpenTemporary());
   int64_t size = 0;
   while (got > 0) {
-    BITLATHE_TRY(WriteTemporary(file, {reinterpret_cast<const char*>(buffer.data()), static_cast<size_t>(got)}));
+    BITLATHE_TRY(
+        WriteTemporary(file, {reinterpret_cast<const char*>(buffer.data()), static_cast<size_t>(got)}));
     size += got;
     BITLATHE_ASSIGN(got, Fill(read, {buffer.data(), static_cast<size_t>(std::min(room, most - size))}));
   }
@@ -50,7 +51,8 @@ StatusOr<Tensor> Spool(ReadSome read, int64_t most) {
 StatusOr<InputFile> InputFile::Open(const std::string& path) {
   InputFile input;
   input.name_ = path;
-  input.file_ = wire::Descriptor(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  input.file_ = wire::Descriptor(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                             : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const int file = input.file_.get();
   struct stat about{};
   if (!input.file_.is_open() || fstat(file, &about) != 0) return Failure();
@@ -67,7 +69,8 @@ StatusOr<InputFile> InputFile::Open(const std::string& path) {
 
 StatusOr<Tensor> InputFile::Take(int64_t most) {
   const int64_t size = std::min(most, remaining().value_or(0));
-  if (size < kLeastMappedBytes) return Spool([this](std::span<std::byte> room) { return Read(room); }, size_ ? size : most);
+  if (size < kLeastMappedBytes)
+    return Spool([this](std::span<std::byte> room) { return Read(room); }, size_ ? size : most);
   BITLATHE_ASSIGN(Tensor bytes, MapFile(file_.get(), offset_, size, name_));
   offset_ += size;
   if (lseek(file_.get(), offset_, SEEK_SET) < 0) return Failure();

@@ -66,15 +66,16 @@ StatusOr<StoredArray> ReadRaw(const std::string& path, const RawLayout& layout, 
   if (std::ranges::count(type.shape, -1) > 0) return InvalidArgument("only one extent may be -1");
   BITLATHE_TRY(Validate(type));
   const auto array_on = [&](const Tensor& bytes) {
-    return StoredArray{Tensor(type, bytes.data(), bytes.owner()), layout.stored.big_endian, layout.stored.element};
+    return StoredArray{Tensor(type, bytes.data(), bytes.owner()), layout.stored.big_endian,
+                       layout.stored.element};
   };
 
   BITLATHE_ASSIGN(InputFile file, InputFile::Open(path));
   BITLATHE_ASSIGN(const Tensor skipped, file.Take(layout.skipped_bytes));
   if (skipped.type().byte_size() < layout.skipped_bytes)
     return InvalidArgument("the file has only {} bytes", skipped.type().byte_size());
-  if (options.stream != nullptr && !*options.stream && !file.remaining() && is_open && open == type.shape.begin() &&
-      type.byte_size() > 0) {
+  if (options.stream != nullptr && !*options.stream && !file.remaining() && is_open &&
+      open == type.shape.begin() && type.byte_size() > 0) {
     *options.stream = std::move(file);
     *open = 0;
     return array_on(Tensor());
@@ -83,7 +84,8 @@ StatusOr<StoredArray> ReadRaw(const std::string& path, const RawLayout& layout, 
   // Reading on shows that a file is too long, but a generator always has more.
   constexpr int64_t kMostCountedExcess = int64_t{1} << 20;
   const std::optional<int64_t> whole_size = file.remaining();
-  const int64_t most = is_open ? kMaxTensorBytes : type.byte_size() + (file.is_generator() ? 0 : kMostCountedExcess);
+  const int64_t most =
+      is_open ? kMaxTensorBytes : type.byte_size() + (file.is_generator() ? 0 : kMostCountedExcess);
   BITLATHE_ASSIGN(const Tensor data, file.Take(most));
   const int64_t size = data.type().byte_size();
   if (is_open) {

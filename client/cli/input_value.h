@@ -15,7 +15,8 @@ struct ValueOptions {
   uint64_t seed = 0;
   // Leaves large random data out, for a command that runs nothing.
   bool types_suffice = false;
-  // If this is given and empty, a pipe whose first extent is open goes here unread, and its array has no rows.
+  // If this is given and empty, a pipe whose first extent is open goes here unread, and its array has no
+  // rows.
   std::optional<InputFile>* stream = nullptr;
 };
 

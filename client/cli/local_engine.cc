@@ -39,8 +39,10 @@ class ProgressLine {
 client::Result ResultOf(const PreparedCall& call, const CallReport& report, const Tensors& tensors = {}) {
   client::Result result{.report = ToMessage(report)};
   for (size_t i = 0; const auto& [name, type] : call.output_types()) {
-    result.outputs.push_back(
-        {name, tensors.empty() ? Tensor(type, nullptr, nullptr) : tensors[i], {}, call.program->output_elements()[i]});
+    result.outputs.push_back({name,
+                              tensors.empty() ? Tensor(type, nullptr, nullptr) : tensors[i],
+                              {},
+                              call.program->output_elements()[i]});
     ++i;
   }
   return result;
@@ -65,7 +67,8 @@ StatusOr<std::shared_ptr<LocalEngine>> LocalEngine::Create(const CommandLine& li
   Engine::Options options{.native = {.cpu = line.cpu, .threads = line.threads, .cache_dir = line.cache_dir},
                           .compile_in_background = line.command == Command::kBench};
   if (line.command != Command::kBench) {
-    options.hooks.measure = [self = local.get()](const PreparedCall& call, CallReport& report) -> StatusOr<Tensor> {
+    options.hooks.measure = [self = local.get()](const PreparedCall& call,
+                                                 CallReport& report) -> StatusOr<Tensor> {
       BITLATHE_ASSIGN(const Tensors outputs, self->Compute(call, report));
       return outputs.front();
     };
@@ -80,12 +83,14 @@ StatusOr<Invocation> LocalEngine::ToInvocation(const client::Request& request, C
   if (auto known = engine_->programs().Find(request.program.id(), report); known.ok()) {
     invocation.program = *std::move(known);
   } else {
-    BITLATHE_ASSIGN(invocation.program, RegisterMessage(engine_->programs(), request.program.message(), {}, report));
+    BITLATHE_ASSIGN(invocation.program,
+                    RegisterMessage(engine_->programs(), request.program.message(), {}, report));
     request.program.RememberId(invocation.program->id);
   }
   invocation.arguments.reserve(request.inputs.size());
   for (const client::Input& input : request.inputs)
-    invocation.arguments.push_back({input.name, std::get<Tensor>(input.value), input.big_endian, input.element});
+    invocation.arguments.push_back(
+        {input.name, std::get<Tensor>(input.value), input.big_endian, input.element});
   for (const client::Destination& destination : request.destinations)
     invocation.destinations.push_back(std::get<Tensor>(destination));
   return invocation;
@@ -135,7 +140,8 @@ bool LocalEngine::IsLarge(const PreparedCall& call) const {
   const std::vector<std::optional<Region>> needed = NeededRegions(graph, RootNodes(graph));
   const auto is_large = [&](NodeId id) {
     const std::optional<Region>& region = needed[id];
-    return region && ElementCount(ShapeOf(*region)) > kFewSlabs * slabs_.slab_bytes / ByteSize(graph[id].dtype());
+    return region &&
+           ElementCount(ShapeOf(*region)) > kFewSlabs * slabs_.slab_bytes / ByteSize(graph[id].dtype());
   };
   return std::ranges::any_of(graph.inputs(), is_large, &Graph::Port::node) ||
          std::ranges::any_of(graph.outputs(), is_large, &Graph::Port::node);
@@ -170,8 +176,10 @@ Status LocalEngine::WriteInSlabs(const PreparedCall& call, const std::string& pa
 
 StatusOr<bool> LocalEngine::Follow(Invocation& invocation, const std::string& path, CallReport& report) {
   std::vector<Argument>& arguments = invocation.arguments;
-  const auto streamed = std::ranges::find(arguments, nullptr, [](const Argument& it) { return it.value.data(); });
-  StreamJob job{*engine_, *invocation.program->program, arguments, static_cast<size_t>(streamed - arguments.begin()),
+  const auto streamed =
+      std::ranges::find(arguments, nullptr, [](const Argument& it) { return it.value.data(); });
+  StreamJob job{*engine_,       *invocation.program->program,
+                arguments,      static_cast<size_t>(streamed - arguments.begin()),
                 stream.value(), slabs_};
   job.options.on_progress = [](double) {};
   ArrayWriter writer;

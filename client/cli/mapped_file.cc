@@ -37,7 +37,8 @@ std::list<Mapping>& Mappings() {
 
 const Mapping* MappingAt(const void* address) {
   for (const Mapping& mapping : Mappings()) {
-    if (address >= mapping.bytes.data() && address < mapping.bytes.data() + mapping.bytes.size()) return &mapping;
+    if (address >= mapping.bytes.data() && address < mapping.bytes.data() + mapping.bytes.size())
+      return &mapping;
   }
   return nullptr;
 }
@@ -87,7 +88,8 @@ std::string TemporaryFolder() {
 }
 
 Status TemporaryFailure(int error) {
-  return absl::ErrnoToStatus(error, fmt::format("cannot write a temporary file in {} (TMPDIR)", TemporaryFolder()));
+  return absl::ErrnoToStatus(error,
+                             fmt::format("cannot write a temporary file in {} (TMPDIR)", TemporaryFolder()));
 }
 
 }  // namespace
@@ -111,24 +113,28 @@ Status WriteTemporary(const wire::Descriptor& file, std::string_view bytes) {
 StatusOr<Tensor> AllocateOnDisk(const TensorType& type) {
   BITLATHE_ASSIGN(const wire::Descriptor file, OpenTemporary());
   if (const int error = posix_fallocate(file.get(), 0, type.byte_size())) return TemporaryFailure(error);
-  BITLATHE_ASSIGN(const Tensor bytes, Map(file.get(), 0, type.byte_size(), PROT_READ | PROT_WRITE, "a temporary file"));
+  BITLATHE_ASSIGN(const Tensor bytes,
+                  Map(file.get(), 0, type.byte_size(), PROT_READ | PROT_WRITE, "a temporary file"));
   return Tensor(type, bytes.data(), bytes.owner());
 }
 
 void LoadPages(const Tensor& part) {
   const std::span<std::byte> pages = PagesOf(part);
   if (pages.empty() || pages.size() > kMostLoadedBytes) return;
-  madvise(pages.data(), pages.size(), MADV_POPULATE_READ);  // What fails here is met again by the kernel that reads.
+  madvise(pages.data(), pages.size(),
+          MADV_POPULATE_READ);  // What fails here is met again by the kernel that reads.
 }
 
 void ReleasePages(const Tensor& part) {
-  if (const std::span<std::byte> pages = PagesOf(part); !pages.empty()) madvise(pages.data(), pages.size(), MADV_DONTNEED);
+  if (const std::span<std::byte> pages = PagesOf(part); !pages.empty())
+    madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }
 
 Status CheckFilesAreWhole() {
   for (const Mapping& mapping : Mappings()) {
     struct stat about{};
-    if (fstat(mapping.file.get(), &about) == 0 && S_ISREG(about.st_mode) && about.st_size < mapping.end_in_file)
+    if (fstat(mapping.file.get(), &about) == 0 && S_ISREG(about.st_mode) &&
+        about.st_size < mapping.end_in_file)
       return absl::DataLossError(mapping.failure);
   }
   return OkStatus();

@@ -8,7 +8,8 @@
 
 namespace bitlathe::cli {
 
-// A flat, read-only uint8 tensor. If a page cannot be read, the command ends with a message that names the file.
+// A flat, read-only uint8 tensor. If a page cannot be read, the command ends with a message that names the
+// file.
 StatusOr<Tensor> MapFile(int descriptor, int64_t offset, int64_t size, const std::string& name);
 
 // A file with no name, in TMPDIR.

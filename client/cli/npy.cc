@@ -73,7 +73,8 @@ Header ParseHeader(std::string_view text) {
   for (bool more = scanner.Take("{"); more; more = scanner.Take(",")) {
     const std::optional<std::string_view> key = TakeString(scanner);
     if (!scanner.Take(":")) break;
-    if (key == "descr") header.descr = scanner.rest().starts_with('[') ? TakeList(scanner) : TakeString(scanner);
+    if (key == "descr")
+      header.descr = scanner.rest().starts_with('[') ? TakeList(scanner) : TakeString(scanner);
     if (key == "shape") header.shape = TakeShape(scanner);
     if (key == "fortran_order" && scanner.Take("True")) header.fortran_order = true;
     if (key == "fortran_order" && scanner.Take("False")) header.fortran_order = false;
@@ -97,7 +98,8 @@ StatusOr<std::string> ReadHeaderText(Take take) {
   BITLATHE_ASSIGN(const Tensor bytes, take(std::min(size, kMostHeaderBytes)));
   if (!has_size || bytes.type().byte_size() < std::min(size, kMostHeaderBytes))
     return InvalidArgument("the file ends inside its header");
-  if (size > kMostHeaderBytes) return InvalidArgument("its header is past the limit of {} bytes", kMostHeaderBytes);
+  if (size > kMostHeaderBytes)
+    return InvalidArgument("its header is past the limit of {} bytes", kMostHeaderBytes);
   if (version == 3) return wire::Utf8Text(AsText(bytes), "its header");
   std::string text;
   for (const uint8_t latin1 : AsText(bytes)) {
@@ -131,7 +133,8 @@ StatusOr<StoredArray> ReadNpy(Take take) {
   BITLATHE_ASSIGN(const std::string text, ReadHeaderText(take));
   const Header header = ParseHeader(text);
   BITLATHE_ASSIGN(const StoredType stored, TypeFor(header.descr.value_or("u1")));
-  if (!header.descr || !header.shape || !header.fortran_order) return InvalidArgument("its header is damaged");
+  if (!header.descr || !header.shape || !header.fortran_order)
+    return InvalidArgument("its header is damaged");
 
   const TensorType type = stored.WithShape(*header.shape);
   BITLATHE_TRY(Validate(type));
@@ -150,7 +153,8 @@ std::string NpyHeader(TensorType type, std::string_view element) {
   if (!element.empty()) type.shape.pop_back();
   std::string text = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}", descr,
                                  fmt::join(type.shape, ", "), type.rank() == 1 ? "," : "");
-  const bool is_plain = text.size() + kAlignment <= UINT16_MAX && std::ranges::all_of(text, absl::ascii_isascii);
+  const bool is_plain =
+      text.size() + kAlignment <= UINT16_MAX && std::ranges::all_of(text, absl::ascii_isascii);
   const size_t size_bytes = is_plain ? 2 : 4;
   std::string header = std::string(kMagic) + (is_plain ? '\1' : '\3') + '\0';
   const size_t unpadded = header.size() + size_bytes + text.size() + 1;

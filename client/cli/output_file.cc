@@ -130,7 +130,9 @@ Status OutputFile::OpenDraft() {
   return OkStatus();
 }
 
-Status OutputFile::Write(std::string_view bytes) { return WriteAll(file_.get(), bytes) ? OkStatus() : Failure(); }
+Status OutputFile::Write(std::string_view bytes) {
+  return WriteAll(file_.get(), bytes) ? OkStatus() : Failure();
+}
 
 Status OutputFile::Commit() {
   if (target_.empty()) return OkStatus();

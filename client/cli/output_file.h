@@ -12,7 +12,8 @@ namespace bitlathe::cli {
 
 // The bytes go to a draft in the same folder, which takes the file's place, owner and permissions on
 // Commit. Without that, nothing is left of it. A pipe, a device or an open descriptor such as /dev/stdout
-// is written directly, and "-" is standard output. Only one may exist at a time. A failure's message does not name the file.
+// is written directly, and "-" is standard output. Only one may exist at a time. A failure's message does not
+// name the file.
 class OutputFile {
  public:
   OutputFile() = default;

@@ -12,7 +12,8 @@ bool IsBare(const std::string& path) { return path == "-" || Extension(path) == 
 
 Status ArrayWriter::Open(const std::string& path, std::span<const client::Output> outputs) {
   path_ = path;
-  if (outputs.size() > 1) return InvalidArgument("{}: there are {} outputs: save them as .npz", path, outputs.size());
+  if (outputs.size() > 1)
+    return InvalidArgument("{}: there are {} outputs: save them as .npz", path, outputs.size());
   BITLATHE_TRY(wire::WithContext(file_.Open(path), path));
   if (IsBare(path)) return OkStatus();
   return wire::WithContext(file_.Write(NpyHeader(outputs[0].tensor.type(), outputs[0].element)), path);

@@ -61,7 +61,8 @@ class Filter {
       if (!has_more) break;
       BITLATHE_TRY(WriteSettled());
       if (written_ == OutputRows(endless_)) return std::nullopt;
-      may_settle = std::ssize(held_) < kMostHeldSlabs * std::max(job_.options.slab_bytes, period_ * row_.byte_size());
+      may_settle =
+          std::ssize(held_) < kMostHeldSlabs * std::max(job_.options.slab_bytes, period_ * row_.byte_size());
     }
     BITLATHE_ASSIGN(Tensor rest, Rest());
     if (written_ == 0 && dropped_ == 0) return rest;
@@ -115,7 +116,11 @@ class Filter {
     for (const int64_t factor : factors) {
       if (GraphFor(rows + period_ / factor).ok()) period_ /= factor;
     }
-    return period_ <= kEndlessBytes / kMostHeldSlabs / row_.byte_size();
+    if (period_ > kEndlessBytes / kMostHeldSlabs / row_.byte_size()) return false;
+    // Both those lengths are round, and would hide a use of `len(x) % 7`.
+    const auto [longer, numbers_if_longer] = looks_at(rows + period_);
+    return longer.ok() && numbers_if_longer == numbers && HasLikeOutput(*longer) &&
+           ComputeAlike(*longer, endless_, {0, 1, 1});
   }
 
   // False at the end.
@@ -165,7 +170,8 @@ class Filter {
   int64_t FirstNeeded(const Graph& graph) const {
     if (written_ == OutputRows(graph)) return INT64_MAX;
     const Excerpt rest = RowsOfOutput(graph, Range::Between(written_, OutputRows(graph) - 1));
-    const std::optional<Region> needed = RegionsOfCrop(graph, Supplied(graph.size()), {{rest}})[graph.inputs()[job_.streamed].node];
+    const std::optional<Region> needed =
+        RegionsOfCrop(graph, Supplied(graph.size()), {{rest}})[graph.inputs()[job_.streamed].node];
     return needed ? needed->front().start : INT64_MAX;
   }
 
@@ -201,9 +207,11 @@ class Filter {
 
   Status WriteLast(const Tensor& rest) {
     BITLATHE_ASSIGN(const Graph whole, GraphFor(dropped_ + rest.shape().front()));
-    if (!HasLikeOutput(whole) || !whole.checks().empty() || !ComputeAlike(whole, endless_, {0, 1, written_}) ||
-        FirstNeeded(whole) < dropped_) {
-      return InvalidArgument("{}: at this length the program gives other rows than those already written: read it from a file", Name());
+    if (!HasLikeOutput(whole) || !whole.checks().empty() ||
+        !ComputeAlike(whole, endless_, {0, 1, written_}) || FirstNeeded(whole) < dropped_) {
+      return InvalidArgument(
+          "{}: at this length the program gives other rows than those already written: read it from a file",
+          Name());
     }
     return written_ == OutputRows(whole) ? OkStatus() : Write(whole, rest, OutputRows(whole) - written_);
   }

@@ -31,7 +31,8 @@ StatusOr<wire::Parcel<v1::ExecuteResponse>> CallExecute(const Channel& channel, 
   return reply;
 }
 
-StatusOr<wire::Parcel<v1::RegisterProgramRequest>> Registration(Connection& connection, const Request& request) {
+StatusOr<wire::Parcel<v1::RegisterProgramRequest>> Registration(Connection& connection,
+                                                                const Request& request) {
   wire::Parcel<v1::RegisterProgramRequest> parcel;
   *parcel.message.mutable_program() = request.program.message();
   *parcel.message.mutable_options() = request.options;
@@ -55,14 +56,16 @@ StatusOr<Windows> NeededWindows(Connection& connection, const Request& request, 
   if (large.empty() || verdict() == key()) return Windows();
 
   BITLATHE_ASSIGN(const auto parcel, Registration(connection, request));
-  const auto reply = connection.channel.Call<v1::RegisterProgramResponse>("RegisterProgram", parcel, deadline);
+  const auto reply =
+      connection.channel.Call<v1::RegisterProgramResponse>("RegisterProgram", parcel, deadline);
   // A program whose sizes come from the data is refused here. If it is at fault, running it says so too.
   if (!absl::IsInvalidArgument(reply.status())) BITLATHE_TRY(reply.status());
   Windows windows;
   if (reply.ok()) {
     request.program.RememberId(reply->message.program_id());
     for (const auto& [name, window] : reply->message.needed()) {
-      const double count = std::accumulate(window.counts().begin(), window.counts().end(), 1.0, std::multiplies());
+      const double count =
+          std::accumulate(window.counts().begin(), window.counts().end(), 1.0, std::multiplies());
       if (large.contains(name) && 2 * count <= static_cast<double>(large[name])) windows[name] = window;
     }
   }
@@ -155,7 +158,8 @@ StatusOr<Result> Client::Register(const Request& request, bool compile) const {
   Result result{.report = reply.message.report()};
   for (const v1::Output& output : reply.message.outputs()) {
     BITLATHE_ASSIGN(TensorType type, wire::TypeOf(output.tensor()));
-    result.outputs.push_back({output.name(), Tensor(std::move(type), nullptr, nullptr), {}, output.element()});
+    result.outputs.push_back(
+        {output.name(), Tensor(std::move(type), nullptr, nullptr), {}, output.element()});
   }
   return result;
 }

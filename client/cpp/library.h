@@ -470,8 +470,6 @@ struct right_shift_accumulate_options { Value axis{}, dtype{}, out{}; };
 inline Expr right_shift_accumulate(const Value& array, const right_shift_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.right_shift.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
 struct copysign_accumulate_options { Value axis{}, dtype{}, out{}; };
 inline Expr copysign_accumulate(const Value& array, const copysign_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.copysign.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
-struct equal_accumulate_options { Value axis{}, dtype{}, out{}; };
-inline Expr equal_accumulate(const Value& array, const equal_accumulate_options& options = {}, Location caller = Location::current()) { return Call("np.equal.accumulate", {array}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
 struct cumprod_options { Value axis{}, dtype{}, out{}; };
 inline Expr cumprod(const Value& a, const cumprod_options& options = {}, Location caller = Location::current()) { return Call("np.cumprod", {a}, {{"axis", options.axis}, {"dtype", options.dtype}, {"out", options.out}}, caller); }
 struct add_reduceat_options { Value axis{}, dtype{}, out{}; };

@@ -159,7 +159,8 @@ wire::ChunkObserver ObserveProgress(const Connection& connection, bool sending, 
   };
 }
 
-StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions, const Windows& windows) {
+StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions,
+                           const Windows& windows) {
   Outgoing outgoing;
   v1::ExecuteRequest& message = outgoing.parcel.message;
   *message.mutable_options() = request.options;
@@ -213,7 +214,8 @@ StatusOr<Result> Unmarshal(Connection& connection, const std::vector<Destination
   for (int i = 0; i < response.outputs_size(); ++i) {
     const v1::Output& message = response.outputs(i);
     BITLATHE_ASSIGN(const TensorType type, wire::TypeOf(message.tensor()));
-    Output& output = result.outputs.emplace_back(Output{message.name(), Tensor(type, nullptr, nullptr), {}, message.element()});
+    Output& output = result.outputs.emplace_back(
+        Output{message.name(), Tensor(type, nullptr, nullptr), {}, message.element()});
     const Destination* destination = i < std::ssize(destinations) ? &destinations[i] : nullptr;
     const auto* tensor = std::get_if<Tensor>(destination);
     if (!message.resident_id().empty()) {

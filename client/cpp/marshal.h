@@ -24,7 +24,8 @@ struct Outgoing {
   bool uses_regions = false;
 };
 
-StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions, const Windows& windows);
+StatusOr<Outgoing> Marshal(Connection& connection, const Request& request, bool use_regions,
+                           const Windows& windows);
 
 // For calls that run nothing: a tensor too large to decide a shape goes as its layout alone.
 Status MarshalTypes(Connection& connection, const Request& request, InputMessages* inputs,

@@ -66,7 +66,8 @@ struct Input {
   // decides a shape.
   std::variant<Tensor, Resident> value;
   bool big_endian = false;  // The program gets an array of that byte order, such as ">u2".
-  // For records or complex numbers, whose bytes are the value's last axis: their type, as the protocol spells it.
+  // For records or complex numbers, whose bytes are the value's last axis: their type, as the protocol spells
+  // it.
   std::string element;
 };
 

@@ -19,34 +19,48 @@ constexpr BySize kX86Lookups = {intrinsic::x86_ssse3_pshuf_b_128, intrinsic::x86
                                 intrinsic::x86_avx512_pshuf_b_512};
 constexpr BySize kX86Sums = {intrinsic::x86_sse2_psad_bw, intrinsic::x86_avx2_psad_bw,
                              intrinsic::x86_avx512_psad_bw_512};
+constexpr BySize kX86PairProducts = {intrinsic::x86_sse2_pmadd_wd, intrinsic::x86_avx2_pmadd_wd,
+                                     intrinsic::x86_avx512_pmaddw_d_512};
+constexpr BySize kX86Truncations = {intrinsic::x86_sse2_cvttps2dq, intrinsic::x86_avx_cvtt_ps2dq_256,
+                                    intrinsic::x86_avx512_mask_cvttps2dq_512};
 
 unsigned LanesOf(Value* vector) {
   return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
 }
 
-// LLVM cannot split a target's intrinsic, and would end the process.
-Value* ForEachRegister(llvm::IRBuilder<>& ir, const Target& target, Value* bytes,
-                       llvm::function_ref<Value*(Value*)> emit) {
-  BITLATHE_CHECK(LanesOf(bytes) >= kSectionBytes);
-  if (LanesOf(bytes) <= target.native_bytes) return emit(bytes);
+unsigned BytesOf(Value* vector) { return vector->getType()->getPrimitiveSizeInBits().getFixedValue() / 8; }
+
+// LLVM cannot split a target's intrinsic, and would end the process. The operands have one type.
+Value* ForEachRegister(llvm::IRBuilder<>& ir, const Target& target, llvm::ArrayRef<Value*> operands,
+                       llvm::function_ref<Value*(llvm::ArrayRef<Value*>)> emit) {
+  BITLATHE_CHECK(BytesOf(operands[0]) >= kSectionBytes);
+  if (BytesOf(operands[0]) <= target.native_bytes) return emit(operands);
+  const unsigned count = LanesOf(operands[0]) * target.native_bytes / BytesOf(operands[0]);
   std::vector<Value*> results;
-  for (unsigned first = 0; first < LanesOf(bytes); first += target.native_bytes)
-    results.push_back(
-        emit(ir.CreateShuffleVector(bytes, llvm::createSequentialMask(first, target.native_bytes, 0))));
+  for (unsigned first = 0; first < LanesOf(operands[0]); first += count) {
+    std::vector<Value*> parts;
+    for (Value* operand : operands)
+      parts.push_back(ir.CreateShuffleVector(operand, llvm::createSequentialMask(first, count, 0)));
+    results.push_back(emit(parts));
+  }
   return llvm::concatenateVectors(ir, results);
 }
 
-intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* bytes) {
-  return intrinsics[std::countr_zero(LanesOf(bytes) / kSectionBytes)];
+intrinsic::ID ForSizeOf(const BySize& intrinsics, Value* vector) {
+  return intrinsics[std::countr_zero(BytesOf(vector) / kSectionBytes)];
 }
 
-Value* LookUpInARegister(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
-  if (target.architecture == Target::Architecture::kAArch64) {
-    return ir.CreateIntrinsic(indices->getType(), intrinsic::aarch64_neon_tbl1, {table, indices});
-  }
-  const std::vector<Value*> in_each_section(LanesOf(indices) / kSectionBytes, table);
-  Value* tables = in_each_section.size() == 1 ? table : llvm::concatenateVectors(ir, in_each_section);
-  return ir.CreateIntrinsic(indices->getType(), ForSizeOf(kX86Lookups, indices), {tables, indices});
+Value* PairProductsOfRegisters(llvm::IRBuilder<>& ir, const Target& target, Value* a, Value* b) {
+  const unsigned pairs = LanesOf(a) / 2;
+  auto* type = llvm::FixedVectorType::get(ir.getInt32Ty(), pairs);
+  if (target.architecture == Target::Architecture::kX86)
+    return ir.CreateIntrinsic(type, ForSizeOf(kX86PairProducts, a), {a, b});
+  const auto products = [&](unsigned first) {
+    const auto half = llvm::createSequentialMask(first, pairs, 0);
+    return ir.CreateIntrinsic(type, intrinsic::aarch64_neon_smull,
+                              {ir.CreateShuffleVector(a, half), ir.CreateShuffleVector(b, half)});
+  };
+  return ir.CreateIntrinsic(type, intrinsic::aarch64_neon_addp, {products(0), products(pairs)});
 }
 
 Value* SumARegister(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
@@ -66,12 +80,34 @@ Value* SumARegister(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
 }  // namespace
 
 Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table, Value* indices) {
-  return ForEachRegister(ir, target, indices,
-                         [&](Value* part) { return LookUpInARegister(ir, target, table, part); });
+  return ForEachRegister(ir, target, {table, indices}, [&](llvm::ArrayRef<Value*> parts) {
+    const bool is_arm = target.architecture == Target::Architecture::kAArch64;
+    return ir.CreateIntrinsic(
+        parts[1]->getType(), is_arm ? intrinsic::aarch64_neon_tbl1 : ForSizeOf(kX86Lookups, parts[1]), parts);
+  });
 }
 
 Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {
-  return ForEachRegister(ir, target, bytes, [&](Value* part) { return SumARegister(ir, target, part); });
+  return ForEachRegister(ir, target, {bytes},
+                         [&](llvm::ArrayRef<Value*> parts) { return SumARegister(ir, target, parts[0]); });
+}
+
+Value* EmitPairProducts(llvm::IRBuilder<>& ir, const Target& target, Value* a, Value* b) {
+  return ForEachRegister(ir, target, {a, b}, [&](llvm::ArrayRef<Value*> parts) {
+    return PairProductsOfRegisters(ir, target, parts[0], parts[1]);
+  });
+}
+
+Value* EmitX86Truncation(llvm::IRBuilder<>& ir, const Target& target, Value* floats) {
+  return ForEachRegister(ir, target, {floats}, [&](llvm::ArrayRef<Value*> parts) -> Value* {
+    auto* type = llvm::FixedVectorType::get(ir.getInt32Ty(), LanesOf(parts[0]));
+    const intrinsic::ID id = ForSizeOf(kX86Truncations, parts[0]);
+    if (id != kX86Truncations.back()) return ir.CreateIntrinsic(type, id, parts);
+    constexpr int kCurrentRounding = 4;
+    return ir.CreateIntrinsic(
+        type, id,
+        {parts[0], llvm::Constant::getNullValue(type), ir.getInt16(0xFFFF), ir.getInt32(kCurrentRounding)});
+  });
 }
 
 // NEON has no mask move, and LLVM's stand-in reduces each 16 bools apart and joins them through the stack.

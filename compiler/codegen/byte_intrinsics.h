@@ -1,4 +1,4 @@
-// The two vector instructions that portable LLVM IR cannot spell.
+// The vector instructions that portable LLVM IR cannot spell.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -13,6 +13,12 @@ llvm::Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, llvm::V
 
 // Inst::Kind::kSumBytes.
 llvm::Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* bytes);
+
+// Inst::Kind::kPairProducts.
+llvm::Value* EmitPairProducts(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* a, llvm::Value* b);
+
+// Four or more float32 as int32, by x86's own instruction: the least integer where one does not fit.
+llvm::Value* EmitX86Truncation(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* floats);
 
 // A vector of 8, 16 or 32 bools as bytes, the first bool in the lowest bit.
 llvm::Value* EmitMaskBytes(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* bools);

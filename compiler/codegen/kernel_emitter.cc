@@ -241,6 +241,7 @@ class KernelEmitter {
       case Kind::kConcat: return EmitConcat(operands, type);
       case Kind::kLookup: return EmitByteLookup(ir_, target_, operands[0], operands[1]);
       case Kind::kSumBytes: return EmitByteSums(ir_, target_, operands[0]);
+      case Kind::kPairProducts: return EmitPairProducts(ir_, target_, operands[0], operands[1]);
       case Kind::kRequire: return EmitRequire(inst, operands);
       case Kind::kOverlap: return one_lane(overlap_);
       case Kind::kAccumulator:

@@ -1,6 +1,7 @@
 // Conversions between element types.
 #include <cmath>
 
+#include "compiler/codegen/byte_intrinsics.h"
 #include "compiler/codegen/op_emitter.h"
 
 namespace bitlathe {
@@ -38,6 +39,10 @@ Value* OpEmitter::Cast(Value* value, DType from, DType to) {
 // What x86's instruction gives: the least integer for NaN and for a value that does not fit. LLVM's own
 // cast is poison there, so it never sees such a value.
 Value* OpEmitter::TruncateOrLeast(Value* value, DType to) {
+  const auto* type = llvm::cast<llvm::FixedVectorType>(value->getType());
+  if (target_.architecture == Target::Architecture::kX86 && to == DType::kInt32 &&
+      type->getElementType()->isFloatTy() && type->getNumElements() >= 4)
+    return EmitX86Truncation(ir_, target_, value);
   const double limit = std::ldexp(1.0, BitWidth(to) - 1);
   Value* fits = ir_.CreateFCmpOLT(EmitFloat(Op::kAbs, value, value), Real(value, limit));
   return ir_.CreateFPToSI(Choose(fits, value, Real(value, -limit)), TypeLike(value, to));

@@ -68,6 +68,7 @@ Target X86Target(const llvm::Triple& triple, const std::string& cpu, const Featu
           .features = features,
           .vectors = {.register_bytes = bytes,
                       .has_byte_lookup = processor->checkFeatures("+ssse3"),
+                      .lookup_wraps = true,
                       .has_lane_shifts = has_avx512},
           .native_bytes = bytes,
           .converts_float16 = processor->checkFeatures("+f16c")};

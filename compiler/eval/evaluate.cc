@@ -136,7 +136,8 @@ template <typename T>
 void MulAdd(const std::byte* const* operands, std::byte* result, int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
     StoreElement<T>(result, i,
-                    std::fma(LoadElement<T>(operands[0], i), LoadElement<T>(operands[1], i), LoadElement<T>(operands[2], i)));
+                    std::fma(LoadElement<T>(operands[0], i), LoadElement<T>(operands[1], i),
+                             LoadElement<T>(operands[2], i)));
   }
 }
 

@@ -149,7 +149,8 @@ class Interpreter {
         for (const Operand& operand : operands) values.push_back(operand.value);
         if (IsElementwise(node.op)) return MapElements(node.op, node.dtype(), values);
         const Tensor result = Tensor::Allocate(type);
-        RunRoutine(node, values, result);
+        Helpers alone;
+        RunRoutine(node, values, result, alone);
         return result;
       }
     }

@@ -6,11 +6,12 @@
 
 namespace bitlathe {
 
-void RunRoutine(const Node& node, std::span<const Tensor> operands, const Tensor& result) {
+void RunRoutine(const Node& node, std::span<const Tensor> operands, const Tensor& result, Helpers& helpers) {
   switch (node.op) {
-    case Op::kTopK: return TopKPositions(operands[0].RowMajor(), node.as<TopKAttrs>().largest, result);
+    case Op::kTopK:
+      return TopKPositions(operands[0].RowMajor(), node.as<TopKAttrs>().largest, result, helpers);
     case Op::kScatter:
-      return ScatterElements(operands[0], operands[1], operands[2], node.as<ScatterAttrs>(), result);
+      return ScatterElements(operands[0], operands[1], operands[2], node.as<ScatterAttrs>(), result, helpers);
     case Op::kPositions: return RepeatPositions(operands[0], result);
     default: BITLATHE_UNREACHABLE();
   }

@@ -5,6 +5,7 @@
 
 #include "compiler/eval/chunks.h"
 #include "compiler/eval/element_loops.h"
+#include "compiler/eval/histogram.h"
 
 namespace bitlathe {
 namespace {
@@ -84,35 +85,13 @@ void ApplyChunk(std::span<const int64_t> places, const std::byte* updates, std::
   });
 }
 
-// A histogram of bytes. Neighbours are often equal, so they count in separate tables, and do not wait for one
-// another's stores.
-void AddForEachByte(const Tensor& bytes, Bits addend, const Tensor& result) {
-  constexpr int kTables = 4;
-  constexpr int64_t kValues = 256;
-  std::array<std::array<uint64_t, kValues>, kTables> counts{};
-  ChunkReader reader(bytes);
-  ForEachChunk(bytes.shape()[0], [&](int64_t /*done*/, int64_t count) {
-    const std::byte* values = reader.Next(count);
-    int64_t i = 0;
-    for (; i + kTables <= count; i += kTables) {
-      for (int table = 0; table < kTables; ++table) ++counts[table][LoadElement<uint8_t>(values, i + table)];
-    }
-    for (; i < count; ++i) ++counts[0][LoadElement<uint8_t>(values, i)];
-  });
-  for (int64_t value = 0; value < std::min(kValues, result.shape()[0]); ++value) {
-    Bits total = result.At(value);
-    for (const auto& table : counts) total += table[value] * addend;
-    result.Set(value, total & AllOnes(result.dtype()));
-  }
-}
-
 }  // namespace
 
-void ScatterElements(const Tensor& base, const Tensor& indices, const Tensor& updates, const ScatterAttrs& how,
-                     const Tensor& result) {
+void ScatterElements(const Tensor& base, const Tensor& indices, const Tensor& updates,
+                     const ScatterAttrs& how, const Tensor& result, Helpers& helpers) {
   CopyElements(base, result);
   const bool counts = how.combine == Op::kAdd && IsInteger(result.dtype()) && updates.strides() == Dims{0};
-  if (counts && indices.dtype() == DType::kUint8) return AddForEachByte(indices, updates.At(0), result);
+  if (counts && TryCounting(indices, updates.At(0), result, helpers)) return;
   PlaceReader places(indices, result.shape(), how.axis);
   ChunkReader values(updates);
   ForEachChunk(indices.type().element_count(), [&](int64_t /*done*/, int64_t count) {

@@ -103,7 +103,7 @@ class Fitter {
 
     if (const auto* top_k = std::get_if<RoutineStep>(&plan_.steps[step].work)) {
       open_.steps.emplace_back(OpenTopK{top_k->operands[0].buffer, top_k->result, top_k->operands[0].dtype,
- top_k->node.as<TopKAttrs>().largest, sizes[0], sizes[1], sizes[2]});
+                                        top_k->node.as<TopKAttrs>().largest, sizes[0], sizes[1], sizes[2]});
       open_.guards.insert(open_.guards.end(), {sizes[0] - 1, sizes[1] - sizes[2], sizes[2] - 1});
       return OkStatus();
     }
@@ -133,7 +133,8 @@ class Fitter {
 
 StatusOr<OpenPlan> OpenPlan::Fit(const SamplePoints& points, std::span<const Plan> plans) {
   for (const Step& step : plans[0].steps) {
-    if (const auto* routine = std::get_if<RoutineStep>(&step.work); routine != nullptr && routine->node.op != Op::kTopK)
+    if (const auto* routine = std::get_if<RoutineStep>(&step.work);
+        routine != nullptr && routine->node.op != Op::kTopK)
       return NotExportable("a library routine");
   }
   if (!std::ranges::all_of(plans, [&](const Plan& plan) { return DifferOnlyInSizes(plans[0], plan); }))

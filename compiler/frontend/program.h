@@ -26,7 +26,8 @@ struct Argument {
   Tensor value;
   bool big_endian = false;  // The program gets an array of that byte order, such as ">u2".
   // Unless it is empty, the program gets records or complex numbers, whose bytes are the value's last axis.
-  // It is their type as the header of a .npy file spells it: "[('time', '<u4'), ('flags', '|u1')]" or "'<c8'".
+  // It is their type as the header of a .npy file spells it: "[('time', '<u4'), ('flags', '|u1')]" or
+  // "'<c8'".
   std::string element;
 
   // The value may be only this part of a row-major input, whose other elements are 0.

@@ -67,7 +67,8 @@ class Graph {
   // As put_along_axis: `indices`, of any integer type, and `updates` have one shape. `base` has it too
   // except along `axis`. The indices are empty only if the base is.
   NodeId Scatter(NodeId base, NodeId indices, NodeId updates, ScatterAttrs how);
-  // `counts` is a vector, which is empty only if the result is. `dtype` is int32 or int64, and holds its indices.
+  // `counts` is a vector, which is empty only if the result is. `dtype` is int32 or int64, and holds its
+  // indices.
   NodeId Positions(NodeId counts, DType dtype, int64_t length);
 
   // A node like `original`, which may belong to another graph, on operands of the same types.

@@ -117,7 +117,8 @@ class Printer {
       case Op::kConcat:
       case Op::kGather: return fmt::format(" axis={}", node.as<AxisAttrs>().axis);
       case Op::kScan:
-        return fmt::format(" by {} axis={}", Info(node.as<ScanAttrs>().combine).name, node.as<ScanAttrs>().axis);
+        return fmt::format(" by {} axis={}", Info(node.as<ScanAttrs>().combine).name,
+                           node.as<ScanAttrs>().axis);
       case Op::kScatter: {
         const auto& [combine, axis] = node.as<ScatterAttrs>();
         return fmt::format("{}{} axis={}", combine ? " by " : "", combine ? Info(*combine).name : "", axis);

@@ -1,4 +1,4 @@
-add_library(bitlathe_lower affine.cc arrange_loops.cc domain.cc element_reader.cc expr_pool.cc extract_kernel.cc
-                           kernel.cc lower.cc materialize.cc merge_siblings.cc nest.cc partition.cc print_plan.cc share_kernels.cc storage.cc streaming.cc)
+add_library(bitlathe_lower affine.cc align_siblings.cc arrange_loops.cc domain.cc element_reader.cc expr_pool.cc extract_kernel.cc
+                           index_periods.cc join_bits.cc kernel.cc lower.cc materialize.cc merge_siblings.cc nest.cc partition.cc print_plan.cc share_kernels.cc storage.cc streaming.cc)
 target_link_libraries(bitlathe_lower PUBLIC bitlathe_ir PRIVATE bitlathe_analysis bitlathe_eval bitlathe_sha256
                                                                 absl::flat_hash_set)

@@ -21,6 +21,9 @@ constexpr int kMaxStoresInATile = kMaxStores / 4;
 constexpr int kStencilRows = 4;
 constexpr double kWorthwhileSharing = 0.7;
 constexpr int kLargestStencil = 400;
+// A reduced row of up to this many terms and bytes is written out, so that a block can share its last steps.
+constexpr int64_t kMostTermsOfARow = 64;
+constexpr int64_t kMostBytesOfARow = 128;
 // From this many adjacent totals on, they fill vectors by themselves.
 constexpr int kWideGroup = 8;
 
@@ -39,7 +42,8 @@ Affine MainAccess(const ExprPool& exprs, const Nest& nest) {
   if (IsMap(nest) || store.accumulation->running) return main;
   double most = 0;
   for (ExprId id : nest.Body(exprs)) {
-    if (exprs[id].kind != ScalarExpr::Kind::kLoad) continue;
+    if (exprs[id].kind != ScalarExpr::Kind::kLoad || std::ranges::count(nest.stores, id, &Store::place) > 0)
+      continue;
     double bytes = ByteSize(exprs[id].dtype);
     for (const Affine::Term& term : exprs[id].address.terms()) {
       bytes *= static_cast<double>(nest.loops[term.variable].extent);
@@ -162,6 +166,24 @@ void UnrollOrTileTranspositions(ExprPool* exprs, Nest* nest) {
   }
 }
 
+// A short loop that only reads the same scattered elements again, as one over bit planes does, shares their
+// shuffles.
+void UnrollRereadingLoop(ExprPool* exprs, Nest* nest) {
+  const int innermost = static_cast<int>(nest->loops.size()) - 1;
+  if (innermost < 1 || nest->tiled_loop) return;
+  const int loop = innermost - 1;
+  if (nest->loops[loop].extent > kMaxStoreStreams / std::ssize(nest->stores)) return;
+  bool is_scattered = false;
+  for (ExprId id : nest->Body(*exprs)) {
+    const ScalarExpr& expr = (*exprs)[id];
+    const bool is_place = std::ranges::count(nest->stores, id, &Store::place) > 0;
+    if (!expr.HasAddress() || is_place || Stride(expr.address, innermost) == 0) continue;
+    if (Stride(expr.address, loop) != 0) return;
+    is_scattered |= expr.dtype == DType::kUint8 && Stride(expr.address, innermost) > 1;
+  }
+  if (is_scattered) nest->TryUnroll(exprs, loop);
+}
+
 // A stencil computes much of one row again for the next. Several rows in one body share that.
 void ShareWorkBetweenRows(ExprPool* exprs, Nest* nest) {
   const int rows = static_cast<int>(nest->loops.size()) - 2;
@@ -187,6 +209,26 @@ void ShareWorkBetweenRows(ExprPool* exprs, Nest* nest) {
   tiled.tiled_loop = rows;
   tiled.tile = kStencilRows;
   *nest = std::move(tiled);
+}
+
+// Unrolls the only reduced loop, after which each total is an ordinary expression.
+bool TryWritingOutTotals(ExprPool* exprs, Nest* nest) {
+  if (!nest->TryUnroll(exprs, static_cast<int>(nest->loops.size()) - 1)) return false;
+  std::vector<Store> totals;
+  for (const auto& [place, value, accumulation] : nest->stores) {
+    const Op combine = accumulation.value().combine;
+    const DType type = (*exprs)[value].dtype;
+    auto total = std::ranges::find(totals, place, &Store::place);
+    if (total == totals.end() && !IsFloat(type)) {
+      totals.push_back({place, value});
+      continue;
+    }
+    if (total == totals.end())
+      total = totals.insert(total, {place, exprs->Literal(type, ReductionStart(combine, type))});
+    total->value = exprs->Apply(combine, type, {total->value, value});
+  }
+  nest->stores = std::move(totals);
+  return true;
 }
 
 bool VectorizesReducedLoop(const ExprPool& exprs, const Nest& nest) {
@@ -220,10 +262,16 @@ bool UnrollGroup(ExprPool* exprs, Nest* nest) {
   const int parallel = ParallelLoopCount(*nest);
   const int last = static_cast<int>(nest->loops.size()) - 1;
   if (last < 1) return false;
+  if (last == parallel && nest->loops[last].extent == 1 && !nest->IsOrdered(*exprs))
+    return TryWritingOutTotals(exprs, nest);
   if (ReducesAlongMemory(*exprs, *nest)) {
-    const bool leaves_a_reduced_loop = last > parallel;
-    return leaves_a_reduced_loop && !nest->IsOrdered(*exprs) && nest->loops[last].extent <= kLongestGroup &&
-           nest->TryUnroll(exprs, last);
+    const int64_t extent = nest->loops[last].extent;
+    if (nest->IsOrdered(*exprs)) return false;
+    if (last > parallel) return extent <= kLongestGroup && nest->TryUnroll(exprs, last);
+    const bool is_short_row = nest->stores.size() == 1 && extent >= kLongestGroup &&
+                              extent <= kMostTermsOfARow && std::has_single_bit<uint64_t>(extent) &&
+                              extent * Stride(MainAccess(*exprs, *nest), last) <= kMostBytesOfARow;
+    return is_short_row && TryWritingOutTotals(exprs, nest);
   }
   const int loop = parallel - 1;
   if (nest->loops[loop].extent > kLongestGroup) return false;
@@ -237,6 +285,7 @@ bool UnrollGroup(ExprPool* exprs, Nest* nest) {
 void ChooseVectorLoop(ExprPool* exprs, Nest* nest) {
   if (IsMap(*nest)) {
     UnrollOrTileTranspositions(exprs, nest);
+    UnrollRereadingLoop(exprs, nest);
     ShareWorkBetweenRows(exprs, nest);
   }
   if (VectorizesReducedLoop(*exprs, *nest)) {

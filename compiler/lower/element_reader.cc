@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "compiler/base/checkpoint.h"
+#include "compiler/lower/index_periods.h"
 #include "compiler/lower/materialize.h"
 #include "compiler/lower/too_intricate.h"
 
@@ -13,6 +14,9 @@ namespace {
 // Planning this much takes about a second, and compiling the result would take far longer.
 constexpr int64_t kBaseSteps = 1 << 20;
 constexpr int64_t kStepsForEachNode = 4;
+
+// A gather that reads fewer than one in so many of its source's elements computes them one by one.
+constexpr int64_t kSparseGather = 16;
 
 // Whether each element is one element of one operand.
 bool Forwards(Op op) {
@@ -25,7 +29,11 @@ __int128 GreatestOf(DType type) { return IsSigned(type) ? SignBit(type) - 1 : Al
 }  // namespace
 
 FusionContext::FusionContext(const Graph& graph, std::span<const Dims> input_strides, Plan* plan)
-    : graph(graph), plan(*plan), storage(graph, input_strides, &plan->buffers), exprs(plan->buffers) {}
+    : graph(graph),
+      plan(*plan),
+      storage(graph, input_strides, &plan->buffers),
+      exprs(plan->buffers),
+      periods_(IndexPeriods(graph)) {}
 
 void FusionContext::Spend(int64_t steps) {
   Checkpoint();
@@ -180,7 +188,8 @@ std::optional<ExprId> ElementReader::Load(const Storage::Home& home, const Eleme
   const auto is_run_time = [](const Affine::Term& term) { return !IsLoop(term.variable); };
   if (std::ranges::count_if(address->terms(), is_run_time) == 1) {
     const int64_t max = domain_.RangeOf(Affine::Of(address->terms()[0].variable)).max;
-    if (max < kMaxTableEntries) table_entries = static_cast<int>(max) + 1;
+    if (max < kMaxTableEntries && max * ByteSize(graph_[element.node].dtype()) < kMaxTableBytes)
+      table_entries = static_cast<int>(max) + 1;
   }
   return exprs_.Load(home.buffer, graph_[element.node].dtype(), *address, table_entries);
 }
@@ -208,6 +217,12 @@ std::optional<ExprId> ElementReader::Compute(const Element& element) {
 std::optional<ExprId> ElementReader::ComputeElementwise(const Element& element) {
   const Node& node = graph_[element.node];
   BITLATHE_CHECK(IsElementwise(node.op));
+  // A remainder of `arange` repeats, and so becomes literals.
+  if (IsAffine(element.node, element.position) && (node.op == Op::kMod || node.op == Op::kAnd)) {
+    const std::optional<Affine> value = ReadAffine(element.node, element.position);
+    if (!value) return Blocked(element.node);
+    return exprs_.Cast(exprs_.Index(*value), node.dtype());
+  }
   ExprIds operands;
   for (NodeId operand : node.operands) {
     const std::optional<ExprId> value = Read(operand, element.position);
@@ -273,10 +288,61 @@ std::optional<ExprId> ElementReader::ComputeGather(const Element& element) {
   const int64_t stride = std::exchange(other_axes.strides[axis], 0);
   const std::optional<Affine> offset = domain_.Locate(element.position, other_axes);
   if (!offset) return Blocked(element.node);
-  const std::optional<ExprId> index = Read(node.operands[1], element.position);
-  if (!index) return std::nullopt;
-  return Read(node.operands[0],
-              *offset + ClampedIndex(node.operands[1], *index, source_shape[axis] - 1) * stride);
+  if (IsAffine(node.operands[1], element.position)) {
+    const std::optional<Affine> index = ReadAffine(node.operands[1], element.position);
+    if (!index) return Blocked(element.node);
+    if (const auto [min, max] = domain_.RangeOf(*index); min >= 0 && max < source_shape[axis])
+      return Read(node.operands[0], *offset + *index * stride);
+  }
+  const std::optional<ExprId> value = Read(node.operands[1], element.position);
+  if (!value) return std::nullopt;
+  Affine index = ClampedIndex(node.operands[1], *value, source_shape[axis] - 1);
+  const Node& source = graph_[node.operands[0]];
+  if (source.op == Op::kReshape && source_shape.size() == 1 &&
+      node.shape()[0] <= source_shape[0] / kSparseGather)
+    index = SplitIndex(index, graph_[source.operands[0]].shape());
+  return Read(node.operands[0], *offset + index * stride);
+}
+
+bool ElementReader::IsAffine(NodeId id, const Affine& position) const {
+  return context_.PeriodOf(id) > 0 && std::ranges::all_of(position.terms(), IsLoop, &Affine::Term::variable);
+}
+
+std::optional<Affine> ElementReader::ReadAffine(NodeId id, const Affine& position) {
+  context_.Spend(1);
+  const Node& node = graph_[id];
+  if (const std::optional<Bits> splat = graph_.SplatValue(id))
+    return static_cast<int64_t>(NumberOf(node.dtype(), *splat));
+  if (node.op == Op::kIota) return position;
+  if (node.op == Op::kView) {
+    const std::optional<Element> source = Forward({id, position});
+    return source ? ReadAffine(source->node, source->position) : std::nullopt;
+  }
+  const std::optional<Scaling> scaling = AsScaling(graph_, node);
+  const std::optional<Affine> first = ReadAffine(scaling ? scaling->operand : node.operands[0], position);
+  if (!first || node.op == Op::kCast) return first;
+  if (!scaling) {
+    const std::optional<Affine> second = ReadAffine(node.operands[1], position);
+    return second ? std::optional(*first + *second * (node.op == Op::kAdd ? 1 : -1)) : std::nullopt;
+  }
+  if (scaling->kind == Scaling::kProduct) return *first * scaling->amount;
+  const std::optional<Domain::Division> division = domain_.Divide(*first, scaling->amount);
+  if (!division) return std::nullopt;
+  return scaling->kind == Scaling::kQuotient ? division->quotient : division->remainder;
+}
+
+Affine ElementReader::SplitIndex(const Affine& index, const Shape& shape) {
+  if (index.terms().empty()) return index;
+  constexpr DType kType = DType::kUint64;
+  const ExprId whole = exprs_.Cast(~index.terms()[0].variable, kType);
+  const Dims strides = RowMajorStrides(shape);
+  Affine split = 0;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const ExprId rows = exprs_.Apply(Op::kFloorDiv, kType, {whole, exprs_.Size(strides[axis], kType)});
+    const ExprId along = exprs_.Apply(Op::kMod, kType, {rows, exprs_.Size(shape[axis], kType)});
+    split += domain_.RunTimeVariable(along, shape[axis] - 1) * strides[axis];
+  }
+  return split;
 }
 
 Affine ElementReader::ClampedIndex(NodeId node, ExprId value, int64_t max) {

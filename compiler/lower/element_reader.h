@@ -26,6 +26,7 @@ struct FusionContext {
   void Spend(int64_t steps);
 
   const ValueFacts& FactsOf(NodeId node);
+  int64_t PeriodOf(NodeId node) const { return periods_[node]; }  // See index_periods.h.
   // Where each piece of a concat starts along its axis, and where the last one ends.
   const std::vector<int64_t>& PieceStarts(NodeId concat);
   int CheckOf(NodeId require);
@@ -38,6 +39,7 @@ struct FusionContext {
  private:
   int64_t steps_ = 0;
   std::vector<ValueFacts> facts_;
+  std::vector<int64_t> periods_;
   absl::flat_hash_map<NodeId, std::vector<int64_t>> piece_starts_;
   absl::flat_hash_map<NodeId, int> checks_;
 };
@@ -83,8 +85,14 @@ class ElementReader {
   std::optional<ExprId> ComputeRequire(const Element& element);
   std::optional<ExprId> ComputeReduce(const Element& element);
 
+  // Whether ReadAffine applies.
+  bool IsAffine(NodeId id, const Affine& position) const;
+  std::optional<Affine> ReadAffine(NodeId id, const Affine& position);
+
   // An index term for `value`, the element of `node`, clamped to [0, max].
   Affine ClampedIndex(NodeId node, ExprId value, int64_t max);
+  // The same row-major position, with a run-time term for each axis of `shape`.
+  Affine SplitIndex(const Affine& index, const Shape& shape);
   std::nullopt_t Blocked(NodeId node);
 
   FusionContext& context_;

@@ -12,8 +12,9 @@ namespace bitlathe {
 using ExprId = int32_t;
 using ExprIds = absl::InlinedVector<ExprId, 3>;
 
-// A run-time index that selects among this many entries or fewer can be a shuffle.
-inline constexpr int kMaxTableEntries = 16;
+// A run-time index that selects among this many entries or fewer, and this many bytes, can be a few shuffles.
+inline constexpr int kMaxTableEntries = 256;
+inline constexpr int kMaxTableBytes = 512;
 
 struct ScalarExpr {
   enum class Kind : uint8_t {
@@ -30,7 +31,7 @@ struct ScalarExpr {
   Kind kind;
   DType dtype;
   Op op = Op::kInput;
-  int32_t table_entries = 0;  // Of a load whose only index is below kMaxTableEntries: its bound.
+  int32_t table_entries = 0;  // Of a load from such a table, by one index: its bound.
   int64_t immediate = 0;
   Affine address;  // Over loop variables only. In bytes, for a load.
   ExprIds operands;

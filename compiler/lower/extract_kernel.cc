@@ -1,5 +1,7 @@
 #include "compiler/lower/extract_kernel.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -72,6 +74,7 @@ class Extractor {
           std::ranges::any_of(expr.operands, [&](ExprId operand) { return varies.at(operand); });
       varies[id] = operands_vary || expr.address.coefficient(nest_.vector_loop) != 0;
       if (!expr.HasAddress()) continue;
+      if (operands_vary) gathers_.insert(id);
       const Affine strides = expr.address - expr.address.constant();
       families[{expr.kind, expr.immediate, strides, operands_vary ? ExprIds{} : expr.operands, operands_vary}]
           .push_back(id);
@@ -114,6 +117,7 @@ class Extractor {
       Cluster& cluster = clusters_[cluster_of_.at(id)];
       expr.immediate = StreamOf(expr, cluster);
       expr.address = expr.address.constant() - cluster.start;
+      if (!gathers_.contains(id)) expr.table_entries = 0;
     } else if (expr.kind == Kind::kParameter) {
       launch_.parameters.push_back(std::exchange(expr.immediate, std::ssize(launch_.parameters)));
     } else if (expr.kind == Kind::kRequire) {
@@ -130,6 +134,7 @@ class Extractor {
   std::vector<ExprId> body_;
   std::vector<Cluster> clusters_;
   absl::flat_hash_map<ExprId, size_t> cluster_of_;
+  absl::flat_hash_set<ExprId> gathers_;
   absl::flat_hash_map<ExprId, ExprId> renamed_;
   Kernel kernel_;
   Launch launch_{};

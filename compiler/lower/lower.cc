@@ -4,8 +4,10 @@
 #include <map>
 
 #include "compiler/eval/routines.h"
+#include "compiler/lower/align_siblings.h"
 #include "compiler/lower/arrange_loops.h"
 #include "compiler/lower/extract_kernel.h"
+#include "compiler/lower/join_bits.h"
 #include "compiler/lower/merge_siblings.h"
 #include "compiler/lower/partition.h"
 #include "compiler/lower/share_kernels.h"
@@ -93,13 +95,17 @@ std::map<int, Wave> GroupIntoWaves(const FusionContext& context, std::vector<Sta
 
 std::vector<Nest> Arrange(ExprPool* exprs, std::vector<Nest> nests) {
   for (Nest& nest : nests) OrderLoops(exprs, &nest);
+  AlignSiblings(exprs, &nests);
   // Unrolling can make two nests siblings, and merging can complete a group to unroll.
   for (bool unrolled = true; unrolled;) {
     nests = MergeSiblings(exprs, std::move(nests));
     unrolled = false;
     for (Nest& nest : nests) unrolled |= UnrollGroup(exprs, &nest);
   }
-  for (Nest& nest : nests) ChooseVectorLoop(exprs, &nest);
+  for (Nest& nest : nests) {
+    JoinBits(exprs, &nest);
+    ChooseVectorLoop(exprs, &nest);
+  }
   return nests;
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/lower/materialize.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace bitlathe {
 namespace {
@@ -13,6 +14,17 @@ constexpr int64_t kMaxFusedCost = 256;
 constexpr int64_t kMaxRecomputedCost = 16;
 constexpr double kRereadFactor = 1.5;
 constexpr int64_t kLongestShortReduction = 16;
+constexpr int64_t kDivisionCost = 8;
+
+// A small operand that a broadcast or a look-up would compute again and again stays in the cache, so it is
+// stored for far less. One that is shorter still is unrolled, and so hoisted.
+constexpr int64_t kLeastCostOfSmallOperand = 4;
+constexpr double kLeastRepeatsOfSmallOperand = 4;
+constexpr int64_t kLongestHoistedOperand = 32;
+constexpr int64_t kLargestSmallOperandBytes = 1 << 20;
+
+// Each view of a value that has pieces cuts its reader's loops anew, so the code grows with their product.
+constexpr int64_t kMaxCostOfAllPieces = 48;
 
 // Levels of a tree of float sums are fused until one total has this many terms. With more, the loads of
 // a vector's lanes would lie too far apart to shuffle cheaply.
@@ -33,10 +45,31 @@ bool ReducesLastAxis(const Node& reduce) {
 }
 
 struct Uses {
-  double reads = 0;  // Of elements. Elementwise users share one read.
+  double reads = 0;        // Of elements. Elementwise users share one read.
+  double evaluations = 0;  // The same, where a broadcast along the innermost axes counts once.
+  int views = 0;           // The views through which it is read, but for the parts of a padding.
+  bool is_only_joined = true;
   NodeId last_user = 0;
   bool is_read = false;  // And not only assigned to.
 };
+
+// How often a view or a reshape gives one element several times in a row.
+double InnerRepeats(const Node& node) {
+  double repeats = 1;
+  if (node.op != Op::kView) return repeats;
+  for (const View::Axis& axis : node.as<View>().axes | std::views::reverse) {
+    if (axis.source != View::kBroadcast && axis.count > 1) break;
+    repeats *= static_cast<double>(std::max<int64_t>(axis.count, 1));
+  }
+  return repeats;
+}
+
+int64_t CostOfOperation(const Graph& graph, const Node& node) {
+  const bool divides =
+      node.op == Op::kFloorDiv || node.op == Op::kMod || node.op == Op::kFmod || node.op == Op::kDiv;
+  const bool becomes_product = divides && IsInteger(node.dtype()) && graph.SplatValue(node.operands[1]);
+  return (divides && !becomes_product) || node.op == Op::kSqrt || node.op == Op::kPow ? kDivisionCost : 1;
+}
 
 std::vector<Uses> FindUses(const Graph& graph) {
   const std::vector<bool> live = graph.LiveNodes();
@@ -49,15 +82,22 @@ std::vector<Uses> FindUses(const Graph& graph) {
     if (!live[id]) continue;
     const Node& node = graph[id];
     const auto size = static_cast<double>(node.type.element_count());
-    if (read_in_place[id]) uses[id].reads += size;
+    if (read_in_place[id]) {
+      uses[id].reads += size;
+      uses[id].evaluations += size;
+    }
     for (int i = 0; i < node.operands.size(); ++i) {
       Uses& operand = uses[node.operands[i]];
       operand.last_user = std::max(operand.last_user, id);
       operand.is_read |= node.op != Op::kUpdate || i > 0;
+      operand.is_only_joined &= node.op == Op::kConcat;
       if (OnlyMovesIndices(node.op)) {
         operand.reads += uses[id].reads;
+        operand.evaluations += uses[id].evaluations / InnerRepeats(node);
+        operand.views += node.op == Op::kView && !uses[id].is_only_joined ? 1 : uses[id].views;
       } else if (i == 0 && (node.op == Op::kGather || node.op == Op::kDynamicSlice)) {
         operand.reads += size;
+        operand.evaluations += size;
       } else {
         read_in_place[node.operands[i]] = true;
       }
@@ -73,6 +113,7 @@ class CostModel {
         uses_(FindUses(graph)),
         reasons_(graph.size()),
         costs_(graph.size()),
+        pieces_(graph.size(), 1),
         visited_by_(graph.size(), -1),
         updates_in_a_row_(graph.size()),
         tree_terms_(graph.size(), 1) {}
@@ -80,6 +121,7 @@ class CostModel {
   std::vector<std::string_view> Choose() && {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       costs_[id] = FusedCost(id);
+      pieces_[id] = Pieces(graph_[id]);
       if (graph_[id].op == Op::kUpdate) updates_in_a_row_[id] = updates_in_a_row_[graph_[id].operands[0]] + 1;
       tree_terms_[id] = TreeTerms(graph_[id]);
       const std::string_view reason = Reason(id);
@@ -94,8 +136,18 @@ class CostModel {
   void Store(NodeId id, std::string_view reason) {
     reasons_[id] = reason;
     costs_[id] = 1;
+    pieces_[id] = 1;
     updates_in_a_row_[id] = 0;
     tree_terms_[id] = 1;
+  }
+
+  // About how many different expressions its elements have.
+  int64_t Pieces(const Node& node) const {
+    const bool joins = node.op == Op::kConcat || node.op == Op::kUpdate;
+    int64_t pieces = joins ? 0 : 1;
+    for (NodeId operand : node.operands)
+      pieces = joins ? pieces + pieces_[operand] : std::max(pieces, pieces_[operand]);
+    return std::min(pieces, kMaxCostOfAllPieces + 1);
   }
 
   // How many adjacent values one element adds up, through the short float sums that are fused into it.
@@ -141,6 +193,14 @@ class CostModel {
         uses_[id].reads >= kRereadFactor * static_cast<double>(node.type.element_count())) {
       return "it is costly, and each element is read several times";
     }
+    const int64_t count = node.type.element_count();
+    const bool is_small =
+        count > kLongestHoistedOperand && count <= kLargestSmallOperandBytes / ByteSize(node.dtype());
+    if (is_small && cost >= kLeastCostOfSmallOperand &&
+        uses_[id].evaluations >= kLeastRepeatsOfSmallOperand * static_cast<double>(count))
+      return "it is small, and would be computed again for each row or look-up";
+    if (pieces_[id] > 1 && cost > 1 && uses_[id].views > 1 && cost * pieces_[id] > kMaxCostOfAllPieces)
+      return "it has many pieces, and is read through several views";
     return {};
   }
 
@@ -177,7 +237,7 @@ class CostModel {
       if (std::exchange(visited_by_[id], root) == root) continue;
       const Node& node = graph_[id];
       if (IsElementwise(node.op) && reasons_[id].empty()) {
-        ++cost;
+        cost += CostOfOperation(graph_, node);
         pending.insert(pending.end(), node.operands.begin(), node.operands.end());
       } else {
         cost += costs_[id];
@@ -190,6 +250,7 @@ class CostModel {
   std::vector<Uses> uses_;
   std::vector<std::string_view> reasons_;
   std::vector<int64_t> costs_;
+  std::vector<int64_t> pieces_;
   std::vector<NodeId> visited_by_;
   std::vector<int> updates_in_a_row_;
   std::vector<int64_t> tree_terms_;

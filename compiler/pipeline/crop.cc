@@ -35,7 +35,8 @@ class Cropper {
   // `view` is of the whole node.
   NodeId Read(NodeId id, const View& view) {
     const View relative = RelativeTo(regions_[id].value(), view);
-    return relative == View::Identity(to_[copies_[id]].shape()) ? copies_[id] : to_.Viewed(copies_[id], relative);
+    return relative == View::Identity(to_[copies_[id]].shape()) ? copies_[id]
+                                                                : to_.Viewed(copies_[id], relative);
   }
 
   NodeId Build(NodeId id, const Region& region) {
@@ -49,9 +50,11 @@ class Cropper {
     NodeIds operands;
     const OperandRegions reads = RegionsOfOperands(from_, id, region);
     for (size_t i = 0; i < reads.size(); ++i) {
-      if (const std::optional<Region>& read = reads[i]) operands.push_back(Read(node.operands[i], AsView(*read)));
+      if (const std::optional<Region>& read = reads[i])
+        operands.push_back(Read(node.operands[i], AsView(*read)));
     }
-    if (node.op == Op::kConcat) return operands.size() == 1 ? operands[0] : to_.Concat(operands, node.as<AxisAttrs>().axis);
+    if (node.op == Op::kConcat)
+      return operands.size() == 1 ? operands[0] : to_.Concat(operands, node.as<AxisAttrs>().axis);
     if (node.op == Op::kDynamicSlice) return Window(node, region, operands);
     if (node.op == Op::kReduce && operands.empty())
       return to_.Splat(type.dtype, ReductionStart(node.as<ReduceAttrs>().combine, type.dtype), type.shape);
@@ -63,13 +66,15 @@ class Cropper {
     const DType dtype = from_[id].dtype();
     const NodeId first = to_.Viewed(Input({id, {{range.start}}}), View::Broadcast({1}, {range.count}));
     const NodeId step = to_.Splat(dtype, range.step & AllOnes(dtype), {range.count});
-    return to_.Elementwise(Op::kAdd, {to_.Elementwise(Op::kMul, {to_.Iota(dtype, range.count), step}), first});
+    return to_.Elementwise(Op::kAdd,
+                           {to_.Elementwise(Op::kMul, {to_.Iota(dtype, range.count), step}), first});
   }
 
   NodeId Updated(NodeId id, const Region& region) {
     const Node& node = from_[id];
     const bool shows_base = RegionsOfOperands(from_, id, region)[0].has_value();
-    const NodeId base = shows_base ? Read(node.operands[0], AsView(region)) : to_.Splat(node.dtype(), 0, ShapeOf(region));
+    const NodeId base =
+        shows_base ? Read(node.operands[0], AsView(region)) : to_.Splat(node.dtype(), 0, ShapeOf(region));
     const std::optional<Overlap> overlap = FindOverlap(region, node.as<View>());
     return overlap ? to_.Update(base, Read(node.operands[1], overlap->in_window), overlap->in_region) : base;
   }
@@ -106,7 +111,8 @@ std::vector<std::optional<Region>> RegionsOfCrop(const Graph& graph, const Suppl
     std::optional<Region>& region = regions[id];
     if (!region || IsGiven(graph, supplied, id)) continue;
     const Node& node = graph[id];
-    region = node.op == Op::kDynamicUpdate ? WholeRegion(node.shape()).value() : Computable(graph, node, *region);
+    region =
+        node.op == Op::kDynamicUpdate ? WholeRegion(node.shape()).value() : Computable(graph, node, *region);
     const OperandRegions reads = RegionsOfOperands(graph, id, *region);
     for (size_t i = 0; i < reads.size(); ++i) {
       if (const std::optional<Region>& read = reads[i]) want(node.operands[i], *read);

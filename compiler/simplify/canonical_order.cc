@@ -42,7 +42,9 @@ class Fingerprint {
   void operator()(const AxisAttrs& along) { Add(along.axis); }
   void operator()(const RequireAttrs& range) { Add(Dims{range.low, range.high}); }
   void operator()(const ScanAttrs& scan) { Add(Dims{static_cast<int>(scan.combine), scan.axis}); }
-  void operator()(const ScatterAttrs& how) { Add(Dims{how.combine ? static_cast<int>(*how.combine) : -1, how.axis}); }
+  void operator()(const ScatterAttrs& how) {
+    Add(Dims{how.combine ? static_cast<int>(*how.combine) : -1, how.axis});
+  }
   void operator()(const TopKAttrs& top_k) { Add(top_k.largest ? 1 : 0); }
 
   void operator()(const ConstantAttrs& constant) {

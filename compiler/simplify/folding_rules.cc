@@ -154,6 +154,19 @@ std::optional<NodeId> TrivialReduction(Rewriter& rewriter, NodeId id) {
   return std::nullopt;
 }
 
+// Floats without a sign are ordered as their bits are, with NaN on top. Integers need no care for NaN or for
+// zeros.
+std::optional<NodeId> LargestMagnitude(Rewriter& rewriter, NodeId id) {
+  const Node node = rewriter[id];
+  const auto& reduction = node.as<ReduceAttrs>();
+  const Node* source = &rewriter.source_of(node);
+  while (source->op == Op::kReshape || source->op == Op::kView) source = &rewriter.source_of(*source);
+  if (reduction.combine != Op::kMax || !IsFloat(node.dtype()) || source->op != Op::kAbs) return std::nullopt;
+  const NodeId bits =
+      rewriter.Elementwise(Op::kBitcast, UnsignedOfSize(ByteSize(node.dtype())), node.operands);
+  return rewriter.Elementwise(Op::kBitcast, node.dtype(), {rewriter.Reduce(bits, reduction)});
+}
+
 std::optional<NodeId> TrivialScan(Rewriter& rewriter, NodeId id) {
   const Node& node = rewriter[id];
   if (node.shape()[node.as<ScanAttrs>().axis] > 1) return std::nullopt;
@@ -176,6 +189,7 @@ std::span<const StructuralRule> KnownValueRules() {
       {"squeeze-constant", Op::kConstant, SqueezeConstant},
       {"known-value", {}, KnownValue},
       {"trivial-reduction", Op::kReduce, TrivialReduction},
+      {"largest-magnitude", Op::kReduce, LargestMagnitude},
       {"trivial-scan", Op::kScan, TrivialScan},
   });
   return kRules;

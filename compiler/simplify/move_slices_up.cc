@@ -1,6 +1,6 @@
 // Going from the outputs to the inputs, each node collects the views through which its users read it.
 // If they agree, it is rebuilt as that view of itself, and otherwise as the least region that holds them all.
-// A top-k, and a look-up by one, cannot be sliced but can stop early. So the head of a sort is a top-k.
+// A scan, a top-k and a look-up by one cannot be sliced but can stop early. So the head of a sort is a top-k.
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -21,6 +21,7 @@ bool TakesSlices(const Node& node) {
 // The axis of which the node can compute only a first part, if there is one.
 std::optional<int> AxisToShorten(const Graph& graph, const Node& node) {
   if (node.type.element_count() == 0) return std::nullopt;
+  if (node.op == Op::kScan) return node.as<ScanAttrs>().axis;
   const int last = node.type.rank() - 1;
   const bool is_sorted_values =
       node.op == Op::kGather && graph[node.operands[1]].op == Op::kTopK && node.as<AxisAttrs>().axis == last;
@@ -67,6 +68,8 @@ class SliceMover {
       if (node.op == Op::kGather && AxisToShorten(graph, node)) {
         WantAll(node.operands[0]);
         Want(node.operands[1], *wanted);
+      } else if (node.op == Op::kScan && AxisToShorten(graph, node)) {
+        Want(node.operands[0], *wanted);
       } else if (!TakesSlices(node)) {
         for (NodeId operand : node.operands) WantAll(operand);
       } else if (node.op == Op::kView) {
@@ -109,10 +112,11 @@ class SliceMover {
   }
 
   NodeId Shortened(Rewriter& to, NodeId id, std::span<const NodeId> copies) const {
-    if (Shrinks(id)) to.Record("head-of-sort");
     const View& head = wanted_[id].value();
     Node node = graph_[id];
+    if (Shrinks(id)) to.Record(node.op == Op::kScan ? "head-of-scan" : "head-of-sort");
     node.type.shape = head.shape();
+    if (node.op == Op::kScan) return to.Like(node, {Fetch(to, {node.operands[0], head}, copies)});
     NodeIds operands = {copies[node.operands[0]]};
     if (node.op == Op::kGather) operands.push_back(to.Viewed(copies[node.operands[1]], head));
     return to.Like(node, std::move(operands));
@@ -124,7 +128,8 @@ class SliceMover {
     std::optional<View>& wanted = wanted_[id];
     if (const std::optional<int> axis = AxisToShorten(graph_, graph_[id])) {
       const int64_t count = ElementCount(view.shape()) > 0 ? RegionReadBy(view)[*axis].last() + 1 : 1;
-      wanted = View::Slice(graph_[id].shape(), *axis, 0, std::max(count, wanted ? wanted->axes[*axis].count : 0));
+      wanted =
+          View::Slice(graph_[id].shape(), *axis, 0, std::max(count, wanted ? wanted->axes[*axis].count : 0));
     } else if (!wanted) {
       wanted = view;
     } else if (*wanted != view && TakesSlices(graph_[id])) {

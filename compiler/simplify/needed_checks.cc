@@ -31,7 +31,8 @@ std::span<const NodeId> OperandsReadInFull(const Graph& graph, const Node& node)
     case Op::kRequire:
     case Op::kReduce:
     case Op::kScan: return operands;
-    default: return operands.first(IsElementwise(node.op) || HasTrait(node.op, kRoutine) ? operands.size() : 0);
+    default:
+      return operands.first(IsElementwise(node.op) || HasTrait(node.op, kRoutine) ? operands.size() : 0);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <map>
 
+#include "compiler/vectorize/addends.h"
 #include "compiler/vectorize/bundler.h"
 #include "compiler/vectorize/lane_sums.h"
 #include "compiler/vectorize/shuffle_networks.h"
@@ -27,7 +28,7 @@ class BlockVectorizer {
       : kernel_(kernel),
         body_(body),
         builder_(kernel, target, step),
-        bundler_(body, builder_),
+        bundler_(body, builder_, order == LaneOrder::kTerms),
         step_(step),
         order_(order),
         natural_lanes_(body.NaturalLanes(target.register_bytes)) {}
@@ -101,7 +102,7 @@ class BlockVectorizer {
       const Bundle bundle(run.begin() + first, run.begin() + first + count);
       Address address = start;
       address.offset += int64_t{first} * size;
-      Emit(address, order_ == LaneOrder::kOutput ? bundler_.Build(bundle) : FromPlanes(bundle), accumulation);
+      Emit(address, order_ != LaneOrder::kPlanes ? bundler_.Build(bundle) : FromPlanes(bundle), accumulation);
       done = first + count;
     }
   }
@@ -173,59 +174,37 @@ class BlockVectorizer {
   }
 
   // The lanes are different terms of one total, and are combined once, after the loops.
-  void ReduceAlong(Output output) {
+  void ReduceAlong(const Output& output) {
     const Op combine = output.accumulation.value().combine;
     const DType type = body_[output.place].dtype;
     const auto terms = static_cast<int>(output.values.size()) * step_;
-    const int whole_vectors = 1 << std::countr_zero<unsigned>(order_ == LaneOrder::kOutput ? terms : step_);
-    const bool widens = combine == Op::kAdd && whole_vectors >= kSectionBytes && TakeNarrow(output.values);
-    const int register_lanes = builder_.target().register_bytes / ByteSize(body_[output.values[0]].dtype);
-    const int count = std::min(whole_vectors, widens ? register_lanes : natural_lanes_);
+    const int whole_vectors = 1 << std::countr_zero<unsigned>(order_ != LaneOrder::kPlanes ? terms : step_);
+    const bool may_widen = combine == Op::kAdd && whole_vectors >= kSectionBytes;
+    const std::optional<Addends> addends = may_widen ? AsAddends(body_, output.values) : std::nullopt;
+    const std::vector<ExprId>& values = addends ? addends->values : output.values;
+    const int register_lanes = builder_.target().register_bytes / ByteSize(body_[values[0]].dtype);
+    const int count = std::min(whole_vectors, addends ? register_lanes : natural_lanes_);
 
-    std::vector<InstId> vectors;
-    const auto members = static_cast<int>(output.values.size());
-    for (int first = 0; first < terms; first += count) {
+    const auto lanes_of = [&](std::span<const ExprId> members, int first) {
+      const auto size = static_cast<int>(members.size());
       Bundle bundle;
       for (int term = first; term < first + count; ++term) {
-        bundle.push_back(order_ == LaneOrder::kOutput ? Lane{output.values[term % members], term / members}
-                                                      : Lane{output.values[term / step_], term % step_});
+        bundle.push_back(order_ != LaneOrder::kPlanes ? Lane{members[term % size], term / size}
+                                                      : Lane{members[term / step_], term % step_});
       }
-      vectors.push_back(WithoutOverlap(bundle, combine));
+      return bundle;
+    };
+    std::vector<InstId> vectors;
+    for (int first = 0; first < terms; first += count) {
+      InstId& vector = vectors.emplace_back(WithoutOverlap(lanes_of(values, first), combine));
+      if (addends && !addends->factors.empty())
+        vector = SumOfPairProducts(builder_, vector, bundler_.Build(lanes_of(addends->factors, first)));
     }
-    const InstId block =
-        widens ? WideningSum(builder_, std::move(vectors), Largest(output.values), ByteSize(type))
-               : CombineVectors(builder_, combine, std::move(vectors));
+    const InstId block = addends ? WideningSum(builder_, std::move(vectors), addends->largest, ByteSize(type))
+                                 : CombineVectors(builder_, combine, std::move(vectors));
     Accumulate(combine, block, ReductionStart(combine, builder_.dtype(block)));
     const InstId total = builder_.Cast(CombineLanes(builder_, combine, LastTotal()), type);
     AddStore(bundler_.AddressOf({output.place, 0}), total, builder_.innermost_depth() + 1);
-  }
-
-  // If all values widen one type of integer or bool, replaces them by the narrow values.
-  bool TakeNarrow(std::vector<ExprId>& values) {
-    if (!body_[values[0]].Is(Op::kCast)) return false;
-    const DType narrow = body_[body_[values[0]].operands[0]].dtype;
-    const auto widens = [&](ExprId id) {
-      return body_[id].Is(Op::kCast) && body_[body_[id].operands[0]].dtype == narrow;
-    };
-    if (IsFloat(narrow) || ByteSize(narrow) >= ByteSize(body_[values[0]].dtype) ||
-        !std::ranges::all_of(values, widens))
-      return false;
-    for (ExprId& value : values) {
-      value = body_[value].operands[0];
-      if (narrow == DType::kBool) value = body_.Apply(Op::kCast, DType::kUint8, {value});
-    }
-    return true;
-  }
-
-  Bits Largest(std::span<const ExprId> values) const {
-    Bits largest = 1;
-    for (ExprId id : values) {
-      const ScalarExpr& expr = body_[id];
-      if (IsSigned(expr.dtype)) return AllOnes(expr.dtype);
-      if (expr.Is(Op::kCast) && body_[expr.operands[0]].dtype == DType::kBool) continue;
-      largest = std::max(largest, expr.Is(Op::kPopcount) ? BitWidth(expr.dtype) : AllOnes(expr.dtype));
-    }
-    return largest;
   }
 
   // A sum, a product or an exclusive or must not count the iterations that the last block repeats.
@@ -257,7 +236,8 @@ class BlockVectorizer {
       const InstId totals = ScanLanes(builder_, combine, builder_.Slice(plane, lane, count));
       AddStore(bundler_.AddressOf({output.place, first}), builder_.Apply(combine, {totals, carry}),
                builder_.innermost_depth());
-      carry = builder_.Apply(combine, {carry, builder_.Shuffle(totals, std::vector<int64_t>(count, count - 1))});
+      carry =
+          builder_.Apply(combine, {carry, builder_.Shuffle(totals, std::vector<int64_t>(count, count - 1))});
     }
     builder_.program().accumulators.push_back({start, carry, bundler_.AddressOf({output.place, -1})});
   }

@@ -13,6 +13,7 @@ namespace bitlathe {
 enum class LaneOrder : uint8_t {
   kOutput,  // Lanes follow the output, so one vector holds several arms of a stack.
   kPlanes,  // Each arm has vectors of its own, which are interleaved at the end.
+  kTerms,   // As kOutput, but a short reduction has vectors along its terms.
 };
 
 VectorProgram VectorizeBlock(const Kernel& kernel, ScalarBody& body, const VectorTarget& target, int step,

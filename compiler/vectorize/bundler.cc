@@ -70,6 +70,8 @@ InstId Bundler::BuildNew(const Bundle& bundle) {
     return builder_.Shuffle(Build(distinct.lanes), std::move(distinct.positions));
   }
 
+  if (const std::optional<InstId> totals = along_terms_ ? TryAlongTerms(bundle) : std::nullopt)
+    return *totals;
   if (all([&](ExprId id) { return id == first; })) return BuildAlike(bundle);
   if (++mixed_bundles_ > kMaxMixedBundles) return BuildByKind(bundle, [](ExprId id) { return id; });
   if (all([&](ExprId id) { return body_.Signature(id) == body_.Signature(first); }))

@@ -35,7 +35,8 @@ using Bundle = std::vector<Lane>;
 
 class Bundler {
  public:
-  Bundler(ScalarBody& body, VectorBuilder& builder) : body_(body), builder_(builder) {}
+  Bundler(ScalarBody& body, VectorBuilder& builder, bool along_terms)
+      : body_(body), builder_(builder), along_terms_(along_terms) {}
 
   // The bundle is padded to a power of two by repeating its last lane.
   InstId Build(Bundle bundle);
@@ -52,6 +53,8 @@ class Bundler {
   InstId BuildParts(const Bundle& bundle);
   InstId BuildIndex(const Bundle& bundle);
 
+  std::optional<InstId> TryAlongTerms(const Bundle& bundle);
+
   std::optional<InstId> TryLoad(const Bundle& bundle);
   std::optional<InstId> TryByteShuffle(const Bundle& bundle);
   std::optional<InstId> TryLookup(const Bundle& bundle);
@@ -64,6 +67,7 @@ class Bundler {
 
   ScalarBody& body_;
   VectorBuilder& builder_;
+  bool along_terms_;
   absl::flat_hash_map<Bundle, InstId> built_;
   int mixed_bundles_ = 0;
 };

@@ -11,8 +11,67 @@
 namespace bitlathe {
 namespace {
 
+constexpr int kHalfTable = kMaxTableEntries / 2;
+
+struct Table {
+  Address start;
+  DType dtype;
+  int64_t stride;
+  int entries;
+};
+
 // A bool is stored as a byte.
 DType InMemory(DType type) { return type == DType::kBool ? DType::kUint8 : type; }
+
+// One byte of each of 16 entries, from `first` on, in every section of a vector of `lanes`.
+InstId TableSection(VectorBuilder& builder, const Table& table, int first, int byte, int lanes) {
+  const int size = ByteSize(table.dtype);
+  const auto load = [&](int entry, int count) {
+    Address address = table.start;
+    address.offset += entry * table.stride;
+    return entry < table.entries ? builder.Load(table.dtype, count, address)
+                                 : builder.Constant(table.dtype, 1, 0);
+  };
+  const int count = first + kSectionBytes <= table.entries && table.stride == size ? kSectionBytes : 1;
+  std::vector<InstId> pieces;
+  for (int entry = first; entry < first + kSectionBytes; entry += count) pieces.push_back(load(entry, count));
+  std::vector<int64_t> picks(lanes);
+  for (int lane = 0; lane < lanes; ++lane) picks[lane] = lane % kSectionBytes * size + byte;
+  return builder.Shuffle(builder.Bitcast(builder.Concat(pieces), DType::kUint8), std::move(picks));
+}
+
+// One byte of the entries from `first` on, by indices below 128. Each section is looked up by the index less
+// its own start, and an index below that gives 0. Where one above it wraps, the sections hold their
+// differences.
+InstId LookUpSections(VectorBuilder& builder, const Table& table, int first, int byte, InstId indices) {
+  const int lanes = builder.lanes(indices);
+  InstId result = kNoInst;
+  for (int entry = first; entry < std::min(table.entries, first + kHalfTable); entry += kSectionBytes) {
+    InstId section = TableSection(builder, table, entry, byte, lanes);
+    InstId picks = indices;
+    if (entry > first) {
+      if (builder.target().lookup_wraps)
+        section = builder.Apply(Op::kXor,
+                                {section, TableSection(builder, table, entry - kSectionBytes, byte, lanes)});
+      picks = builder.Apply(Op::kSub, {indices, builder.Constant(DType::kUint8, lanes, entry - first)});
+    }
+    const InstId found = builder.Add(
+        {.kind = Inst::Kind::kLookup, .dtype = DType::kUint8, .lanes = lanes, .operands = {section, picks}});
+    result = entry > first ? builder.Apply(Op::kXor, {result, found}) : found;
+  }
+  return result;
+}
+
+InstId LookUpByte(VectorBuilder& builder, const Table& table, int byte, InstId indices) {
+  if (table.entries <= kHalfTable) return LookUpSections(builder, table, 0, byte, indices);
+  const int lanes = builder.lanes(indices);
+  const InstId within =
+      builder.Apply(Op::kAnd, {indices, builder.Constant(DType::kUint8, lanes, kHalfTable - 1)});
+  const InstId is_high = builder.Apply(
+      Op::kLt, {builder.Bitcast(indices, DType::kInt8), builder.Constant(DType::kInt8, lanes, 0)});
+  return builder.Apply(Op::kSelect, {is_high, LookUpSections(builder, table, kHalfTable, byte, within),
+                                     LookUpSections(builder, table, 0, byte, within)});
+}
 
 }  // namespace
 
@@ -66,7 +125,7 @@ std::optional<InstId> Bundler::TryByteShuffle(const Bundle& bundle) {
                           body_[bundle[0].expr].dtype);
 }
 
-// A small table becomes one byte shuffle for each byte of its entries.
+// A small table becomes one byte shuffle for each 16 of its bytes.
 std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
   const ScalarExpr& first = body_[bundle[0].expr];
   const bool reads_a_small_table = first.table_entries > 0;
@@ -90,27 +149,11 @@ std::optional<InstId> Bundler::TryLookup(const Bundle& bundle) {
   }
 
   const DType type = InMemory(first.dtype);
-  const int size = ByteSize(type);
-  std::vector<InstId> elements;
-  for (int entry = 0; entry < kMaxTableEntries; ++entry) {
-    Address address = table;
-    address.offset += entry * scale.immediate;
-    elements.push_back(entry < entries ? builder_.Load(type, 1, address) : builder_.Constant(type, 1, 0));
-  }
-  const bool is_dense = entries == kMaxTableEntries && scale.immediate == size;
-  const InstId bytes = builder_.Bitcast(
-      is_dense ? builder_.Load(type, entries, table) : builder_.Concat(elements), DType::kUint8);
-
+  if (entries > kSectionBytes && scale.immediate != ByteSize(type)) return std::nullopt;
   const InstId indices = builder_.Cast(Build(OperandsAt(bundle, 0)), DType::kUint8);
   std::vector<InstId> planes;
-  for (int byte = 0; byte < size; ++byte) {
-    std::vector<int64_t> picks(kMaxTableEntries);
-    for (int entry = 0; entry < kMaxTableEntries; ++entry) picks[entry] = entry * size + byte;
-    planes.push_back(builder_.Add({.kind = Inst::Kind::kLookup,
-                                   .dtype = DType::kUint8,
-                                   .lanes = static_cast<int>(bundle.size()),
-                                   .operands = {builder_.Shuffle(bytes, std::move(picks)), indices}}));
-  }
+  for (int byte = 0; byte < ByteSize(type); ++byte)
+    planes.push_back(LookUpByte(builder_, {table, type, scale.immediate, entries}, byte, indices));
   return builder_.Bitcast(builder_.Concat(Interleave(builder_, planes)), type);
 }
 
@@ -139,8 +182,8 @@ InstId Bundler::BuildGather(const Bundle& bundle) {
   if (const std::optional<InstId> rows = TryRows(bundle)) return *rows;
   const ScalarExpr& first = body_[bundle[0].expr];
   builder_.NoteObstacle(
-      fmt::format("s{} is gathered lane by lane: only a table of up to {} entries is a shuffle",
-                  first.immediate, kMaxTableEntries));
+      fmt::format("s{} is gathered lane by lane: only a table of up to {} entries and {} bytes is shuffled",
+                  first.immediate, kMaxTableEntries, kMaxTableBytes));
   // Taking an index out of a vector costs about as much as loading it again.
   const bool has_one_index = first.operands.size() == 2;  // And its scale.
   constexpr int kHeightOfALoadAndOneOp = 2;

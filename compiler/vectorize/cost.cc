@@ -27,6 +27,7 @@ class CostModel {
       case Kind::kShuffle: return OfShuffle(inst);
       case Kind::kConcat: return std::max(0.0, static_cast<double>(inst.operands.size()) - Registers(inst));
       case Kind::kLookup:
+      case Kind::kPairProducts:
       case Kind::kSumBytes: return Registers(inst);
       case Kind::kRequire: return 2 + 3 * Registers(inst);
       default: return 0;
@@ -76,6 +77,7 @@ class CostModel {
     bool within_sections = true;
     bool whole_sections = true;
     bool alternates = true;
+    bool takes_halves = ByteSize(shuffle.dtype) == 4;
     for (int lane = 0; lane < shuffle.lanes; ++lane) {
       const int64_t pick = shuffle.data[lane];
       if (pick < 0) continue;
@@ -83,13 +85,14 @@ class CostModel {
       whole_sections &=
           pick % section == lane % section && pick - lane % section == shuffle.data[lane - lane % section];
       alternates &= pick / source_lanes == lane % 2;
+      takes_halves &= pick / source_lanes == lane / 2 % 2;
     }
     const bool is_slice = !two_sources && whole_sections && shuffle.lanes < source_lanes;
     const bool only_picks_registers = is_slice && shuffle.bytes() >= target_.register_bytes;
     if (only_picks_registers) return 0;
     if (source_lanes == 1) return 1;  // A broadcast.
     double cost = 1;
-    const bool needs_a_blend = !whole_sections && two_sources && !alternates;
+    const bool needs_a_blend = !whole_sections && two_sources && !alternates && !takes_halves;
     const bool crosses_sections = !whole_sections && !within_sections;
     if (needs_a_blend) cost += 2;
     if (crosses_sections) cost += ByteSize(shuffle.dtype) >= 4 ? 0.5 : 2;

@@ -13,6 +13,8 @@ InstId AddNeighbours(VectorBuilder& builder, InstId vector) {
                         .lanes = builder.lanes(vector) / 8,
                         .operands = {vector}});
   }
+  if (narrow == DType::kInt16)
+    return SumOfPairProducts(builder, vector, builder.Constant(narrow, builder.lanes(vector), 1));
   const DType wide = (IsSigned(narrow) ? SignedOfSize : UnsignedOfSize)(2 * ByteSize(narrow));
   const InstId pairs = builder.Bitcast(vector, wide);
   const InstId width = builder.Constant(wide, builder.lanes(pairs), BitWidth(narrow));
@@ -23,7 +25,70 @@ InstId AddNeighbours(VectorBuilder& builder, InstId vector) {
   return builder.Apply(Op::kAdd, {low, builder.Apply(Op::kShr, {pairs, width})});
 }
 
+constexpr int kNoGroup = -1;
+
+// A vector of partial totals, and the group that each lane belongs to.
+struct Partial {
+  InstId vector;
+  std::vector<int> groups;
+};
+
+// Combines pairs of lanes in both, into one vector. No shuffle leaves its section before it has to.
+Partial Halved(VectorBuilder& builder, Op combine, const Partial& a, const Partial& b) {
+  const auto count = static_cast<int>(a.groups.size());
+  int distance = 1;
+  while (a.groups[distance] != a.groups[0]) distance *= 2;
+  const int block =
+      std::min(count, std::max(2 * distance, kSectionBytes / ByteSize(builder.dtype(a.vector))));
+  std::vector<int64_t> firsts;
+  std::vector<int64_t> seconds;
+  std::vector<int> groups;
+  for (int start = 0; start < count; start += block) {
+    for (const int side : {0, count}) {
+      for (int lane = start; lane < start + block; ++lane) {
+        if ((lane & distance) != 0) continue;
+        firsts.push_back(side + lane);
+        seconds.push_back(side + lane + distance);
+        groups.push_back((side == 0 ? a : b).groups[lane]);
+      }
+    }
+  }
+  return {builder.Apply(combine, {builder.Shuffle(a.vector, b.vector, std::move(firsts)),
+                                  builder.Shuffle(a.vector, b.vector, std::move(seconds))}),
+          std::move(groups)};
+}
+
 }  // namespace
+
+InstId CombineGroups(VectorBuilder& builder, Op combine, std::span<const InstId> vectors, int groups) {
+  const int count = builder.lanes(vectors[0]);
+  const int width = count * static_cast<int>(vectors.size()) / groups;
+  std::vector<Partial> partials;
+  for (int position = 0; const InstId vector : vectors) {
+    Partial& partial = partials.emplace_back(vector);
+    for (int lane = 0; lane < count; ++lane) partial.groups.push_back(position++ / width);
+  }
+  for (int left = width; left > 1; left /= 2) {
+    if (partials.size() == 1) partials.push_back({partials[0].vector, std::vector(count, kNoGroup)});
+    for (size_t i = 0; i < partials.size(); i += 2)
+      partials[i / 2] = Halved(builder, combine, partials[i], partials[i + 1]);
+    partials.resize(partials.size() / 2);
+  }
+  std::vector<InstId> pieces;
+  for (int group = 0; const Partial& partial : partials) {
+    std::vector<int64_t> picks(std::min(count, groups));
+    for (int64_t& pick : picks) pick = std::ranges::find(partial.groups, group++) - partial.groups.begin();
+    pieces.push_back(builder.Shuffle(partial.vector, std::move(picks)));
+  }
+  return builder.Concat(pieces);
+}
+
+InstId SumOfPairProducts(VectorBuilder& builder, InstId a, InstId b) {
+  return builder.Add({.kind = Inst::Kind::kPairProducts,
+                      .dtype = DType::kInt32,
+                      .lanes = builder.lanes(a) / 2,
+                      .operands = {a, b}});
+}
 
 InstId CombineVectors(VectorBuilder& builder, Op combine, std::vector<InstId> vectors) {
   for (size_t next = 0; next + 1 < vectors.size(); next += 2) {
@@ -43,7 +108,7 @@ InstId WideningSum(VectorBuilder& builder, std::vector<InstId> vectors, Bits lar
   while (ByteSize(builder.dtype(vectors[0])) < bytes) {
     // Vectors are added in their own width for as long as that cannot overflow. For a signed type
     // `largest` is twice the greatest magnitude, so the same test serves.
-    const size_t batch = std::min<Bits>(AllOnes(builder.dtype(vectors[0])) / largest, vectors.size());
+    const size_t batch = std::clamp<Bits>(AllOnes(builder.dtype(vectors[0])) / largest, 1, vectors.size());
     std::vector<InstId> wider;
     for (std::span<const InstId> rest = vectors; !rest.empty();
          rest = rest.subspan(std::min(batch, rest.size()))) {

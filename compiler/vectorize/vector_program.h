@@ -14,6 +14,7 @@ namespace bitlathe {
 struct VectorTarget {
   int register_bytes = 16;
   bool has_byte_lookup = true;  // A byte shuffle with run-time indices.
+  bool lookup_wraps = false;    // Indices from 16 to 127 pick by their low four bits, and do not give 0.
   bool has_lane_shifts = true;  // Shifts of 8- and 16-bit lanes by different counts.
 };
 
@@ -39,20 +40,21 @@ struct Address {
 
 struct Inst {
   enum class Kind : uint8_t {
-    kConstant,     // `data` holds each lane's bits.
-    kParameter,    // One lane: the launch's parameter `data[0]`.
-    kCounter,      // One lane: `address` itself, in a stream that has no buffer.
-    kLoad,         // Adjacent elements from `address`.
-    kOp,           // The elementwise `op`.
-    kBitcast,      // The same bits as other lanes. A bool lane is one bit.
-    kShuffle,      // `data` picks from the lanes of one operand, or two of one size; -1 is any value.
-    kConcat,       // The lanes of operands of one size.
-    kLookup,       // The first operand is 16 bytes; the second, bytes below 16 that pick from it.
-    kSumBytes,     // Each eight bytes added into one uint64.
-    kRequire,      // As ScalarExpr::Kind::kRequire, with the check in `data[0]`.
-    kOverlap,      // One uint8 lane: how many of the block's iterations the previous block covered too.
-    kAccumulator,  // Accumulator `data[0]` before this block.
-    kTotal,        // Accumulator `data[0]` after the reduced loops.
+    kConstant,      // `data` holds each lane's bits.
+    kParameter,     // One lane: the launch's parameter `data[0]`.
+    kCounter,       // One lane: `address` itself, in a stream that has no buffer.
+    kLoad,          // Adjacent elements from `address`.
+    kOp,            // The elementwise `op`.
+    kBitcast,       // The same bits as other lanes. A bool lane is one bit.
+    kShuffle,       // `data` picks from the lanes of one operand, or two of one size; -1 is any value.
+    kConcat,        // The lanes of operands of one size.
+    kLookup,        // The first operand repeats 16 bytes, and the second picks from them. From 128 up, 0.
+    kSumBytes,      // Each eight bytes added into one uint64.
+    kPairProducts,  // Two vectors of int16 multiplied, and each two neighbours added into one int32.
+    kRequire,       // As ScalarExpr::Kind::kRequire, with the check in `data[0]`.
+    kOverlap,       // One uint8 lane: how many of the block's iterations the previous block covered too.
+    kAccumulator,   // Accumulator `data[0]` before this block.
+    kTotal,         // Accumulator `data[0]` after the reduced loops.
   };
 
   Kind kind;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <tuple>
 
 #include "compiler/vectorize/block.h"
@@ -53,19 +54,34 @@ double CostForEachIteration(const Kernel& kernel, const VectorProgram& program, 
          static_cast<double>(*loop.baked_extent);
 }
 
+// Whether the body has a short reduction whose terms could be lanes.
+bool HasAdjacentTerms(const Kernel& kernel, ScalarBody& body) {
+  const bool has_row_of_terms = kernel.stores.size() > 1 && kernel.stores[0].place == kernel.stores[1].place;
+  if (has_row_of_terms) return !kernel.loops[kernel.vector_loop].reduced;
+  return std::ranges::any_of(std::views::iota(0, static_cast<ExprId>(kernel.exprs.size())),
+                             [&](ExprId id) { return !body.AdjacentTerms(id).empty(); });
+}
+
+std::string NameOf(LaneOrder order) {
+  if (order == LaneOrder::kTerms) return "lanes along the terms of each total";
+  return order == LaneOrder::kOutput ? "lanes in output order" : "one vector for each plane";
+}
+
 }  // namespace
 
 VectorProgram Vectorize(const Kernel& kernel, const VectorTarget& target) {
   ScalarBody body(kernel);
+  std::vector<LaneOrder> orders = {LaneOrder::kOutput, LaneOrder::kPlanes};
+  if (HasAdjacentTerms(kernel, body)) orders.push_back(LaneOrder::kTerms);
   std::vector<Candidate> candidates;
   for (int step = 1; step <= LongestStep(kernel); step *= 2) {
     // Non-temporal stores are quick only in whole cache lines. The longest step is the last resort.
     const bool streams_part_lines = kernel.bypasses_cache && !WritesWholeLines(kernel, step);
     if (streams_part_lines && step < LongestStep(kernel)) continue;
-    for (LaneOrder order : {LaneOrder::kOutput, LaneOrder::kPlanes}) {
+    for (LaneOrder order : orders) {
       if (order == LaneOrder::kPlanes && step == 1) continue;
       VectorProgram program = VectorizeBlock(kernel, body, target, step, order);
-      program.strategy = order == LaneOrder::kOutput ? "lanes in output order" : "one vector for each plane";
+      program.strategy = NameOf(order);
       candidates.push_back({CostForEachIteration(kernel, program, target), std::move(program)});
     }
   }

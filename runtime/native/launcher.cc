@@ -78,6 +78,11 @@ std::optional<KernelFault> RunGivingWay(
 Launcher::Launcher(int threads)
     : threads_(threads > 0 ? threads : Host().cpus), pool_(std::min(threads_, Host().cpus) - 1) {}
 
+void Launcher::ForEach(int64_t count, absl::FunctionRef<void(int64_t)> run_piece) {
+  if (count == 1) return run_piece(0);
+  ThreadPool::Task(pool_).ForEach(0, count, run_piece);
+}
+
 std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
                                          std::span<const KernelFunction> functions,
                                          std::span<std::byte* const> buffers) {

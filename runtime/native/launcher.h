@@ -4,13 +4,14 @@
 #include <optional>
 #include <span>
 
+#include "compiler/eval/helpers.h"
 #include "compiler/lower/plan.h"
 #include "runtime/threads/thread_pool.h"
 
 namespace bitlathe {
 
 // Thread-safe.
-class Launcher {
+class Launcher : public Helpers {
  public:
   // 0 threads means all cores.
   explicit Launcher(int threads);
@@ -19,6 +20,9 @@ class Launcher {
   std::optional<KernelFault> Run(const Plan& plan, const Launch& launch,
                                  std::span<const KernelFunction> functions,
                                  std::span<std::byte* const> buffers);
+
+  int threads() const override { return threads_; }
+  void ForEach(int64_t count, absl::FunctionRef<void(int64_t)> run_piece) override;
 
  private:
   const int threads_;

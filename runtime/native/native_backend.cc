@@ -27,11 +27,12 @@ struct Failure {
   std::chrono::steady_clock::time_point expiry;
 };
 
-void RunStep(const RoutineStep& step, std::span<std::byte* const> buffers) {
+void RunStep(const RoutineStep& step, std::span<std::byte* const> buffers, Helpers& helpers) {
   absl::InlinedVector<Tensor, 3> operands;
   for (const auto& [buffer, dtype, layout] : step.operands)
-    operands.emplace_back(TensorType{dtype, layout.shape}, layout.strides, buffers[buffer] + layout.offset, nullptr);
-  RunRoutine(step.node, operands, Tensor(step.node.type, buffers[step.result], nullptr));
+    operands.emplace_back(TensorType{dtype, layout.shape}, layout.strides, buffers[buffer] + layout.offset,
+                          nullptr);
+  RunRoutine(step.node, operands, Tensor(step.node.type, buffers[step.result], nullptr), helpers);
 }
 
 }  // namespace
@@ -209,7 +210,7 @@ Status NativeBackend::Run(const Executable& executable, std::span<const Tensor> 
       addresses[buffer] = temporaries[buffer].data();
     }
     if (const auto* routine = std::get_if<RoutineStep>(&step.work)) {
-      RunStep(*routine, addresses);
+      RunStep(*routine, addresses, parts_->launcher);
     } else {
       const auto& launch = std::get<Launch>(step.work);
       if (const auto fault = parts_->launcher.Run(plan, launch, functions, addresses)) {

@@ -66,7 +66,8 @@ std::string Signature(const Invocation& invocation, std::span<const Alias> alias
     for (const int64_t stride : value.strides()) Append(key, stride);
     Append(key, window ? 1 : 0);
     for (int axis = 0; window && axis < value.type().rank(); ++axis) {
-      for (const int64_t number : {window->whole[axis], window->part.starts[axis], window->part.axes[axis].step})
+      for (const int64_t number :
+           {window->whole[axis], window->part.starts[axis], window->part.axes[axis].step})
         Append(key, number);
     }
   }
@@ -147,8 +148,9 @@ std::shared_ptr<PreparedProgram> PlanCache::Find(const std::string& signature, c
   return entry != nullptr ? entry->prepared : nullptr;
 }
 
-StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Build(std::string signature, Invocation& invocation, const Dims& sizes,
-                                                            PipelineOptions options, CallReport& report) {
+StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Build(std::string signature, Invocation& invocation,
+                                                            const Dims& sizes, PipelineOptions options,
+                                                            CallReport& report) {
   const Hooks::Hold planning = hooks_.on_planning(report);
   const UnforkableSection section;
   Stopwatch stopwatch;
@@ -168,8 +170,10 @@ StatusOr<std::shared_ptr<PreparedProgram>> PlanCache::Build(std::string signatur
 }
 
 StatusOr<int64_t> PlanCache::Measure(const PreparedCall& measurement, CallReport& report) const {
-  if (const Status has_data = measurement.program->CheckInputsHaveData(measurement.operands.inputs); !has_data.ok())
-    return InvalidArgument("a size in the program depends on the data, and {}", std::string(has_data.message()));
+  if (const Status has_data = measurement.program->CheckInputsHaveData(measurement.operands.inputs);
+      !has_data.ok())
+    return InvalidArgument("a size in the program depends on the data, and {}",
+                           std::string(has_data.message()));
   BITLATHE_ASSIGN(const Tensor size, hooks_.measure(measurement, report));
   return static_cast<int64_t>(size.At(0));
 }

@@ -31,8 +31,9 @@ class PlanCache {
   struct Entry;
 
   std::shared_ptr<PreparedProgram> Find(const std::string& signature, const Invocation& invocation);
-  StatusOr<std::shared_ptr<PreparedProgram>> Build(std::string signature, Invocation& invocation, const Dims& sizes,
-                                                   PipelineOptions options, CallReport& report);
+  StatusOr<std::shared_ptr<PreparedProgram>> Build(std::string signature, Invocation& invocation,
+                                                   const Dims& sizes, PipelineOptions options,
+                                                   CallReport& report);
   StatusOr<int64_t> Measure(const PreparedCall& measurement, CallReport& report) const;
 
   const Hooks& hooks_;

@@ -15,6 +15,8 @@ namespace {
 constexpr double kInterpretSecondsPerElement = 2e-9;
 constexpr double kCompileSeconds = 10e-3;
 constexpr double kCompileSecondsPerNode = 100e-6;
+constexpr double kCompileSecondsPerKernel = 4e-3;
+constexpr double kCompileSecondsPerExpr = 200e-6;
 
 // A node, its place in the graph's index, and its share of the plan.
 constexpr int64_t kBytesPerNode = 3 * sizeof(Node);
@@ -57,6 +59,14 @@ void PreparedProgram::EstimateCosts() {
   }
   cost_ = CostOf(graph);
   is_quick_to_interpret_ = kInterpretSecondsPerElement * cost_.work < compile_seconds;
+}
+
+bool PreparedProgram::IsSlowToCompile(const Plan& plan) const {
+  double seconds = 0;
+  for (const Plan::KeyedKernel& keyed : plan.kernels)
+    seconds +=
+        kCompileSecondsPerKernel + kCompileSecondsPerExpr * static_cast<double>(keyed.kernel.exprs.size());
+  return seconds > 2 * kInterpretSecondsPerElement * cost_.work;
 }
 
 std::shared_ptr<const Plan> PreparedProgram::plan(const Hooks& hooks, CallReport& report) {

@@ -45,6 +45,8 @@ class PreparedProgram {
   std::shared_ptr<const Plan> plan(const Hooks& hooks, CallReport& report);
 
   // Whether interpreting is likely to take less time than compiling.
+  // A second opinion, once the plan shows how much code there is.
+  bool IsSlowToCompile(const Plan& plan) const;
   bool is_quick_to_interpret() const { return is_quick_to_interpret_; }
   bool has_failed_to_compile() const { return std::chrono::steady_clock::now() < interpret_until.load(); }
   const GraphCost& cost() const { return cost_; }

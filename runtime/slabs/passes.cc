@@ -51,19 +51,22 @@ StatusOr<Tensor> SlabRunner::Reduce(const Node& node) {
   BITLATHE_ASSIGN(Tensor totals, Allocate(node.type));
   const Tensor start = Tensor::Scalar(node.dtype(), ReductionStart(how.combine, node.dtype()));
   CopyElements(ViewOf(start, View::Broadcast({}, node.shape())), totals);
-  BITLATHE_TRY(ForEachSlab(node.operands, WholeRegion(graph_[node.operands[0]].shape()), [&](const Region& region) {
-    Region kept;
-    for (int64_t axis = 0; axis < std::ssize(region); ++axis) {
-      if (!std::ranges::binary_search(how.axes, axis)) kept.push_back(region[axis]);
-    }
-    Slab slab = Cut(node.operands, region);
-    Graph& graph = slab.graph;
-    const NodeId before = slab.Carry(PartOf(totals, kept));
-    const NodeId after = DependsOnOrder(how.combine, node.dtype())
-                             ? ReducedInOrder(graph, before, slab.values[0], how)
-                             : graph.Elementwise(how.combine, {before, graph.Reduce(slab.values[0], how.combine, how.axes)});
-    return RunInto(slab, after, PartOf(totals, kept));
-  }));
+  BITLATHE_TRY(
+      ForEachSlab(node.operands, WholeRegion(graph_[node.operands[0]].shape()), [&](const Region& region) {
+        Region kept;
+        for (int64_t axis = 0; axis < std::ssize(region); ++axis) {
+          if (!std::ranges::binary_search(how.axes, axis)) kept.push_back(region[axis]);
+        }
+        Slab slab = Cut(node.operands, region);
+        Graph& graph = slab.graph;
+        const NodeId before = slab.Carry(PartOf(totals, kept));
+        const NodeId after =
+            DependsOnOrder(how.combine, node.dtype())
+                ? ReducedInOrder(graph, before, slab.values[0], how)
+                : graph.Elementwise(how.combine,
+                                    {before, graph.Reduce(slab.values[0], how.combine, how.axes)});
+        return RunInto(slab, after, PartOf(totals, kept));
+      }));
   return totals;
 }
 
@@ -106,21 +109,23 @@ StatusOr<Tensor> SlabRunner::Positions(const Node& node) {
   const int64_t length = node.shape()[0];
   BITLATHE_ASSIGN(Tensor positions, Allocate(node.type));
   int64_t written = 0;
-  BITLATHE_TRY(ForEachSlab(node.operands, WholeRegion(graph_[node.operands[0]].shape()), [&](const Region& region) -> Status {
-    Slab counting = Cut(node.operands, region);
-    Slab slab = counting;
-    Graph& graph = counting.graph;
-    NodeId counts = graph.Cast(counting.values[0], DType::kInt64);
-    for (const auto& [op, bound] : {std::pair{Op::kMax, int64_t{0}}, {Op::kMin, length}})
-      counts = graph.Elementwise(op, {counts, graph.Splat(DType::kInt64, bound, ShapeOf(region))});
-    const NodeId total = graph.Reduce(counts, Op::kAdd, {0});
-    BITLATHE_ASSIGN(const Tensors sum, Run(counting, {total}));
-    const int64_t count = std::min(static_cast<int64_t>(sum.front().At(0)), length - written);
-    if (count == 0) return OkStatus();
-    const NodeId first = Spread(slab.graph, slab.Carry(Tensor::Scalar(dtype, region[0].start)), {count});
-    const NodeId found = slab.graph.Elementwise(Op::kAdd, {slab.graph.Positions(slab.values[0], dtype, count), first});
-    return RunInto(slab, found, PartOf(positions, {{std::exchange(written, written + count), 1, count}}));
-  }));
+  BITLATHE_TRY(ForEachSlab(
+      node.operands, WholeRegion(graph_[node.operands[0]].shape()), [&](const Region& region) -> Status {
+        Slab counting = Cut(node.operands, region);
+        Slab slab = counting;
+        Graph& graph = counting.graph;
+        NodeId counts = graph.Cast(counting.values[0], DType::kInt64);
+        for (const auto& [op, bound] : {std::pair{Op::kMax, int64_t{0}}, {Op::kMin, length}})
+          counts = graph.Elementwise(op, {counts, graph.Splat(DType::kInt64, bound, ShapeOf(region))});
+        const NodeId total = graph.Reduce(counts, Op::kAdd, {0});
+        BITLATHE_ASSIGN(const Tensors sum, Run(counting, {total}));
+        const int64_t count = std::min(static_cast<int64_t>(sum.front().At(0)), length - written);
+        if (count == 0) return OkStatus();
+        const NodeId first = Spread(slab.graph, slab.Carry(Tensor::Scalar(dtype, region[0].start)), {count});
+        const NodeId found =
+            slab.graph.Elementwise(Op::kAdd, {slab.graph.Positions(slab.values[0], dtype, count), first});
+        return RunInto(slab, found, PartOf(positions, {{std::exchange(written, written + count), 1, count}}));
+      }));
   std::memset(positions.data() + written * ByteSize(dtype), 0, (length - written) * ByteSize(dtype));
   return positions;
 }
@@ -138,7 +143,8 @@ StatusOr<Tensor> SlabRunner::TopK(const Node& node) {
     const Shape shape = ShapeOf(region);
     const NodeId first = slab.Carry(Tensor::Scalar(DType::kInt64, region[axis].start));
     NodeId places = graph.Elementwise(
-        Op::kAdd, {Spread(graph, graph.Iota(DType::kInt64, shape.back()), shape), Spread(graph, first, shape)});
+        Op::kAdd,
+        {Spread(graph, graph.Iota(DType::kInt64, shape.back()), shape), Spread(graph, first, shape)});
     NodeId candidates = slab.values[0];
     if (const int64_t kept = std::min(k, region[axis].start); kept > 0) {
       const Region best = With(region, axis, {0, 1, kept});

@@ -140,7 +140,8 @@ int64_t SlabRunner::ElementsOfSlab(const NodeIds& nodes, const Region& whole) co
          RegionsOfCrop(graph_, supplied_, Excerpts(nodes, BoxAt(whole, index, elements)))) {
       const Node& node = graph_[static_cast<NodeId>(bytes.size())];
       const bool is_stored = region && node.op != Op::kView;
-      bytes.push_back(is_stored ? static_cast<double>(ElementCount(ShapeOf(*region))) * ByteSize(node.dtype()) : 0);
+      bytes.push_back(is_stored ? static_cast<double>(ElementCount(ShapeOf(*region))) * ByteSize(node.dtype())
+                                : 0);
     }
     return bytes;
   };
@@ -152,7 +153,8 @@ int64_t SlabRunner::ElementsOfSlab(const NodeIds& nodes, const Region& whole) co
     const auto grows_little = [&](double bytes, double at_least) {
       return bytes - at_least <= std::max(static_cast<double>(options_.slab_bytes), at_least);
     };
-    while (elements > 1 && !std::ranges::equal(bytes_of_nodes(index, elements), least, grows_little)) elements /= 2;
+    while (elements > 1 && !std::ranges::equal(bytes_of_nodes(index, elements), least, grows_little))
+      elements /= 2;
   }
   return elements;
 }
@@ -193,7 +195,8 @@ SlabRunner::Slab SlabRunner::Cut(const NodeIds& nodes, const Region& region) con
 }
 
 StatusOr<Tensors> SlabRunner::Run(Slab slab, const NodeIds& outputs) {
-  for (const NodeId output : outputs) slab.graph.AddOutput(std::to_string(slab.graph.outputs().size()), output);
+  for (const NodeId output : outputs)
+    slab.graph.AddOutput(std::to_string(slab.graph.outputs().size()), output);
   std::vector<Dims> strides;
   for (const Tensor& input : slab.inputs) strides.push_back(input.strides());
   auto known = std::ranges::find_if(recent_, [&](const Recent& recent) {
@@ -202,7 +205,8 @@ StatusOr<Tensors> SlabRunner::Run(Slab slab, const NodeIds& outputs) {
   if (known == recent_.end()) {
     if (recent_.size() == kMostRecentGraphs) recent_.erase(recent_.begin());
     auto program = std::make_shared<PreparedProgram>(
-        Specialization{slab.graph}, Dims(), PipelineOptions{.input_strides = strides, .simplifies = options_.simplifies});
+        Specialization{slab.graph}, Dims(),
+        PipelineOptions{.input_strides = strides, .simplifies = options_.simplifies});
     known = recent_.insert(recent_.end(), {std::move(slab.graph), std::move(strides), std::move(program)});
   }
   const double earlier_seconds = report_.run_seconds;

@@ -1,8 +1,8 @@
 // Runs a graph a slab at a time, so that its memory does not grow with its inputs and outputs.
 //
-// A slab is a region of a value, and a crop of the graph computes it, halo and all. A node of which one element
-// depends on more than a slab, such as a long sum, is worked out first in a pass of its own, which carries its
-// totals from slab to slab in the same order. The bits are those of an ordinary run.
+// A slab is a region of a value, and a crop of the graph computes it, halo and all. A node of which one
+// element depends on more than a slab, such as a long sum, is worked out first in a pass of its own, which
+// carries its totals from slab to slab in the same order. The bits are those of an ordinary run.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -39,7 +39,8 @@ class SlabRunner {
     int64_t first_row = 0;
   };
 
-  SlabRunner(Engine& engine, const Graph& graph, std::vector<Input> inputs, SlabOptions options, CallReport& report);
+  SlabRunner(Engine& engine, const Graph& graph, std::vector<Input> inputs, SlabOptions options,
+             CallReport& report);
 
   // Whether RunPasses has anything to do.
   static bool NeedsPasses(const Graph& graph, int64_t slab_bytes);

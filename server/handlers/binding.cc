@@ -23,12 +23,14 @@ Status SetWindow(const v1::Window& message, Argument& argument) {
   BITLATHE_TRY(Validate({argument.value.dtype(), window.whole}));
   if (window.whole.size() != shape.size() || message.starts_size() != shape.size() ||
       message.steps_size() != shape.size() || !std::ranges::equal(message.counts(), shape)) {
-    return InvalidArgument("each list of `window` needs a number for each axis, and its `counts` are the tensor's shape");
+    return InvalidArgument(
+        "each list of `window` needs a number for each axis, and its `counts` are the tensor's shape");
   }
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     const int64_t start = message.starts(axis);
     const int64_t step = message.steps(axis);
-    if (start < 0 || step < 1 || shape[axis] < 1 || start + __int128{step} * (shape[axis] - 1) >= window.whole[axis])
+    if (start < 0 || step < 1 || shape[axis] < 1 ||
+        start + __int128{step} * (shape[axis] - 1) >= window.whole[axis])
       return InvalidArgument("along axis {}, `window` is empty or reaches outside its `shape`", axis);
     window.part.starts.push_back(start);
     window.part.axes.push_back({axis, shape[axis] == 1 ? 1 : step, shape[axis]});
@@ -114,9 +116,11 @@ StatusOr<Invocation> Binding::BindInputs(std::shared_ptr<const RegisteredProgram
   for (const v1::Input& input : inputs) {
     StatusOr<Tensor> value = BindInput(input);
     if (!value.ok()) return wire::WithContext(value.status(), fmt::format("input '{}'", input.name()));
-    Argument& argument = invocation.arguments.emplace_back(input.name(), *std::move(value), input.big_endian(), input.element());
+    Argument& argument = invocation.arguments.emplace_back(input.name(), *std::move(value),
+                                                           input.big_endian(), input.element());
     if (input.has_window()) {
-      BITLATHE_TRY(wire::WithContext(SetWindow(input.window(), argument), fmt::format("input '{}'", input.name())));
+      BITLATHE_TRY(
+          wire::WithContext(SetWindow(input.window(), argument), fmt::format("input '{}'", input.name())));
     }
     invocation.arguments_may_change |= input.has_region_id();
   }

@@ -42,7 +42,9 @@ void DescribeNeeds(const PreparedProgram& program, v1::RegisterProgramResponse& 
     const auto& [name, node] = graph.inputs()[i];
     const Shape& shape = graph[node].shape();
     const Region region = needed[node].value_or(Region(shape.size()));
-    if (ElementCount(ShapeOf(region)) >= ElementCount(shape) || std::ranges::count(program.shape_deciding(), i) > 0) continue;
+    if (ElementCount(ShapeOf(region)) >= ElementCount(shape) ||
+        std::ranges::count(program.shape_deciding(), i) > 0)
+      continue;
     v1::Window& window = (*response.mutable_needed())[name];
     window.mutable_shape()->Add(shape.begin(), shape.end());
     for (const auto& [start, step, count] : region) {

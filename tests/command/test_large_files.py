@@ -4,7 +4,6 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 import zipfile
 
 import numpy as np
@@ -12,16 +11,11 @@ import pytest
 
 from bench import jobs
 from bench.programs import built
+from bench.session import peak_bytes
 from tests.conftest import running_server
-from tests.differential.generator import generate
 from tests.differential import compare, oracle
+from tests.differential.generator import generate
 
-# A child's peak starts at its parent's, so a small process has to stand between.
-PEAK_KIB = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "BITLATHE_SERVER"}
 
 
@@ -30,8 +24,7 @@ def command(*arguments):
 
 
 def peak_mib(*arguments):
-    measured = [sys.executable, "-S", "-c", PEAK_KIB, *command(*arguments)]
-    return int(subprocess.check_output(measured, env=ENVIRONMENT)) >> 10
+    return peak_bytes(command(*arguments)) >> 20
 
 
 def hollow(path, size):
@@ -74,7 +67,9 @@ def test_random_programs_in_small_slabs(bitlathe, tmp_path, seeds):
         slab = max(64, max(x.nbytes for x in [*inputs.values(), *wanted]) // (3 + seed % 20))
         flags = [*jobs.input_flags(inputs, tmp_path), "--slab-bytes", slab, "--engine", "interpreter"]
         bitlathe("run", tmp_path / "f.py", *flags, "-o", tmp_path / "out.npz")
-        assert not compare.difference(jobs.read_outputs(tmp_path / "out.npz"), wanted, True), f"{seed}\n{case}"
+        assert not compare.difference(jobs.read_outputs(tmp_path / "out.npz"), wanted, True), (
+            f"{seed}\n{case}"
+        )
 
 
 def test_progress_is_shown(bitlathe, program, tmp_path):
@@ -116,8 +111,21 @@ def filtered(program, layout, data):
 
 @pytest.mark.parametrize(
     "body",
-    ["x ^ 5", "x[2:] - x[:-2]", "x[::-1]", "x.sum(0)", "np.cumsum(x, 0)", "x[x > 99]", "x[:-7, ::2]", "x[::3]"]
-    + ["x + np.uint8(len(x) % 7)", "np.pad(x, 2, 'edge')", "x - x[0]", "x[:9]"],
+    [
+        "x ^ 5",
+        "x[2:] - x[:-2]",
+        "x[::-1]",
+        "x.sum(0)",
+        "np.cumsum(x, 0)",
+        "x[x > 99]",
+        "x[:-7, ::2]",
+        "x[::3]",
+        "x + np.uint8(len(x) % 7)",
+        "x if len(x) % 7 == 6 else ~x",
+        "np.pad(x, 2, 'edge')",
+        "x - x[0]",
+        "x[:9]",
+    ],
 )
 def test_a_stream_gives_what_the_whole_would(program, body):
     x = np.random.default_rng(0).integers(0, 256, (50_000, 10), np.uint8)
@@ -129,12 +137,14 @@ def test_a_stream_gives_what_the_whole_would(program, body):
 def test_a_stream_that_ends_inside_a_row(program):
     done = filtered(program("f(x): return x + 1"), "uint8[-1,10]", bytes(25))
     assert done.returncode == 1
-    assert b"standard input" in done.stderr
+    assert b"input 'x': it ends after 25 bytes" in done.stderr
 
 
 def test_each_frame_is_answered_before_the_next_comes(program):
     words = command("run", program("f(x): return x.max(axis=(1, 2))"), "x=-:uint8[-1,4,5]", "-o", "-")
-    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=ENVIRONMENT) as process:
+    with subprocess.Popen(
+        words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=ENVIRONMENT
+    ) as process:
         for level in range(1, 6):
             process.stdin.write(bytes([level] + [0] * 19))
             assert process.stdout.read(1) == bytes([level])
@@ -175,7 +185,9 @@ def test_a_server_is_sent_only_the_region_that_is_needed(bitlathe, program, tmp_
     x[20_000, 5:9] = 1, 2, 3, 4
     with running_server("--memory-bytes", "256Mi") as address:
         arguments = program("f(x): return x[20_000, 5:9] * 2"), f"x={tmp_path / 'x.npy'}"
-        assert "[2, 4, 6, 8]" in bitlathe("run", *arguments, "--server", address, "--transport", "inline").stdout
+        assert (
+            "[2, 4, 6, 8]" in bitlathe("run", *arguments, "--server", address, "--transport", "inline").stdout
+        )
 
 
 @pytest.mark.long
@@ -185,7 +197,9 @@ def test_a_compressed_member_over_4_gib(bitlathe, program, tmp_path):
         zipfile.ZipFile(tmp_path / "x.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("x.npy", "w", force_zip64=True) as member,
     ):
-        np.lib.format.write_array_header_1_0(member, {"descr": "|u1", "fortran_order": False, "shape": (size,)})
+        np.lib.format.write_array_header_1_0(
+            member, {"descr": "|u1", "fortran_order": False, "shape": (size,)}
+        )
         for level in range(size >> 24):
             member.write(bytes([level % 251]) * (1 << 24))
     assert "[0, 5]" in bitlathe("run", program("f(x): return x[[0, -1]]"), f"x={tmp_path / 'x.npz'}").stdout

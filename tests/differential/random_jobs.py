@@ -42,7 +42,9 @@ def scatter(d):
     places = below(d, min(x.shape[0], 100), (count,))
     values = d.pick(d.like(x, (count, *rest)), d.like(x, ()))
     ufuncs = {"b": ["logical_or", "logical_xor"], "f": ["add", "multiply"]}
-    ufunc = d.choice(ufuncs.get(x.kind, ["add", "subtract", "maximum", "minimum", "bitwise_or", "bitwise_xor"]))
+    ufunc = d.choice(
+        ufuncs.get(x.kind, ["add", "subtract", "maximum", "minimum", "bitwise_or", "bitwise_xor"])
+    )
     d.let(f"{x}.copy()", d.pick(f"np.{ufunc}.at($, {places}, {values})", f"$[{places}] = {values}"))
 
 

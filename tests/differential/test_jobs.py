@@ -33,23 +33,30 @@ EVERY_TYPE = rows("""
 """)
 
 OF_INTEGERS = rows("""
-    z = v.copy(); np.add.at(z, codes, m); np.maximum.at(z, codes[0] + 5, s); np.bitwise_xor.at(z, [9, 9, 1], v[:3]); z
+    z = v.copy(); np.add.at(z, codes, m); np.maximum.at(z, codes[0] + 5, s); \
+        np.bitwise_xor.at(z, [9, 9, 1], v[:3]); z
     z = m.copy(); np.subtract.at(z, (codes[0], codes[1]), n[0]); np.minimum.at(z, codes[0, :6], n); z
-    np.bincount(codes[0]), np.bincount(codes.ravel(), m.ravel(), 9), np.bincount(m.astype(np.uint8)[0], minlength=256)
+    np.bincount(codes[0]), np.bincount(codes.ravel(), m.ravel(), 9), \
+        np.bincount(m.astype(np.uint8)[0], minlength=256)
     np.histogram(m % 100, 7, (3, 90)) + np.histogram(m % 100) + np.histogram(m % 100, [0, 5, 50, 99])
     np.unique(m % 7, True, True, True) + (np.unique(e),)
     np.partition(m, 7, 1)[:, 7], np.median(m, 1), np.median(v), np.median(c, (0, 2), keepdims=True)
     np.digitize(m, np.sort(v)), np.digitize(m, np.sort(v)[::-1], True)
-    m @ n.T, m @ v[:40], v[:6] @ m, v @ v, c @ m[:, :18].T, np.dot(c, m[:, :18].T), np.inner(m, n), np.outer(v, m[0])
+    m @ n.T, m @ v[:40], v[:6] @ m, v @ v, c @ m[:, :18].T, np.dot(c, m[:, :18].T), np.inner(m, n), \
+        np.outer(v, m[0])
     np.tensordot(m, n, 2), np.tensordot(m, n, (0, 0)), np.vdot(m, n), np.vecdot(m, n)
-    np.einsum("ij,kj->ik", m, n), np.einsum("ij,ij", m, n), np.einsum("...j,j", c, v[:18]), np.einsum("ii", m[:, :6])
+    np.einsum("ij,kj->ik", m, n), np.einsum("ij,ij", m, n), np.einsum("...j,j", c, v[:18]), \
+        np.einsum("ii", m[:, :6])
     np.einsum("ii->i", m[:, 3:9]), np.einsum("iji->ji", c[:, ::-1, :3]).copy()
-    [np.convolve(v, m[0, :k], mode) for k in (1, 4, 5) for mode in ("full", "same", "valid")] + [np.correlate(v, v[:3])]
-    [f.accumulate(m, a) for f in (np.maximum, np.minimum, np.multiply, np.bitwise_xor, np.subtract) for a in (0, 1)]
+    [np.convolve(v, m[0, :k], mode) for k in (1, 4, 5) for mode in ("full", "same", "valid")] \
+        + [np.correlate(v, v[:3])]
+    [f.accumulate(m, a) for f in (np.maximum, np.minimum, np.multiply, np.bitwise_xor, np.subtract) \
+        for a in (0, 1)]
     [f.reduceat(m, [0, 7, 7, 30, 2], 1) for f in (np.add, np.maximum, np.bitwise_or)]
     m.sum(where=mask), m.max(1, where=mask, initial=3), m.any(0, where=mask), np.cumprod(v)
     [bl.pack_bits(m, width, order) for width in (1, 5, 11, 24, 63) for order in ("big", "little")]
-    x = m.astype(np.uint8); [bl.unpack_bits(x, w, o, w % 2 == 1) for w in (1, 3, 10, 17, 64) for o in ("big", "little")]
+    x = m.astype(np.uint8); [bl.unpack_bits(x, w, o, w % 2 == 1) for w in (1, 3, 10, 17, 64) \
+        for o in ("big", "little")]
 """)
 
 # With floats that are finite and not zeros.
@@ -61,11 +68,16 @@ OF_NUMBERS = rows("""
 """)
 
 COMPOUND = rows("""
-    r = c.astype(np.uint8).copy().view([("a", ">u2"), ("b", "u1", (3,)), ("c", "<f4")]); r["a"], r["b"], r["c"].view("u4")
-    t = np.dtype([("p", [("x", "i1"), ("y", ">i4")]), ("q", "u2")], align=True); r = np.zeros(67, t); r["p"]["y"] = v; r["q"] = 7; r.view("u1")
-    t = np.dtype({"names": ["a", "b"], "formats": ["u1", ">i2"], "offsets": [4, 1], "itemsize": 5}); r = m.astype("u1").copy().view(t)[::2, ::-1]; r["a"], r["b"]
-    r = np.zeros(40, [("k", "i2"), ("f", "?")]); r["k"] = m[0]; r["f"] = mask[0]; r[r["f"]]["k"], r[codes[0]]["k"], r.reshape(5, 8).T["k"]
-    z = m.astype(np.float32).copy().view(np.complex64); w = z[1:] * z[:-1].conj() + 2j; w.real, w.imag, (-z).imag
+    r = c.astype(np.uint8).copy().view([("a", ">u2"), ("b", "u1", (3,)), ("c", "<f4")]); \
+        r["a"], r["b"], r["c"].view("u4")
+    t = np.dtype([("p", [("x", "i1"), ("y", ">i4")]), ("q", "u2")], align=True); r = np.zeros(67, t); \
+        r["p"]["y"] = v; r["q"] = 7; r.view("u1")
+    t = np.dtype({"names": ["a", "b"], "formats": ["u1", ">i2"], "offsets": [4, 1], "itemsize": 5}); \
+        r = m.astype("u1").copy().view(t)[::2, ::-1]; r["a"], r["b"]
+    r = np.zeros(40, [("k", "i2"), ("f", "?")]); r["k"] = m[0]; r["f"] = mask[0]; \
+        r[r["f"]]["k"], r[codes[0]]["k"], r.reshape(5, 8).T["k"]
+    z = m.astype(np.float32).copy().view(np.complex64); w = z[1:] * z[:-1].conj() + 2j; \
+        w.real, w.imag, (-z).imag
     z = m.astype(np.float64) + 1j * n; y = z.sum(1) - z[:, 0]; y.real, y.imag, z.sum().real, z == z[0]
 """)
 

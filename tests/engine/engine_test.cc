@@ -193,7 +193,7 @@ TEST_P(EngineTest, ThreadsShareItWhilePlansAreEvicted) {
 TEST(Engine, InterpretsAProgramWhosePlanWouldBeQuadratic) {
   const std::string function =
       "f(x):\n"
-      " y = np.concatenate([x * np.int64(k) for k in range(600)])\n"
+      " y = np.concatenate([x if k % 2 else np.uint8([k // 4]) for k in range(600)])\n"
       " return [y[k:] for k in range(600)]";
   const std::unique_ptr<Engine> engine = *Engine::Create({});
   const Status refusal = RunOn(*engine, Strategy::kCompile, function, {{"x", Bytes({3})}}).status();
@@ -201,7 +201,7 @@ TEST(Engine, InterpretsAProgramWhosePlanWouldBeQuadratic) {
   EXPECT_NE(refusal.message().find("planning the program's loops"), absl::string_view::npos) << refusal;
   const Outcome call = RunOn(*engine, Strategy::kQuickest, function, {{"x", Bytes({3})}}).value();
   EXPECT_EQ(call.report.runner, CallReport::Runner::kInterpreter);
-  EXPECT_EQ(ValuesOf(call.outputs[598]), Values({1794, 1797}));
+  EXPECT_EQ(ValuesOf(call.outputs[598]), Values({149, 3}));
 }
 
 TEST(Engine, ExplainsThePlanOfAnUpdateInPlace) {

@@ -30,7 +30,7 @@ class Answered(NamedTuple):
         return [self.answer]
 
 
-def fuzz(seeds, machine):
+def fuzz(seeds, machine, generate=generate):
     """A tally of what was compared, and a report of each fault."""
     tally, reports, exports = collections.Counter(), [], []
     with tempfile.TemporaryDirectory() as folder, harness.Batch(machine, folder) as batch:
@@ -44,7 +44,7 @@ def fuzz(seeds, machine):
 
         for seed in seeds:
             case = generate(seed)
-            case.inputs = {name: array.copy(order="C") for name, array in case.inputs.items()}
+            case.inputs.update({name: array.copy(order="C") for name, array in case.inputs.items()})
             try:
                 layouts = {name: layout(array) for name, array in case.inputs.items()}
                 exports.append((seed, case, batch.add(f"case{seed}", case.source, layouts)))

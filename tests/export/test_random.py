@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.differential import kernel_idioms
 from tests.export import fuzz, open_extents
 
 
@@ -11,6 +12,13 @@ def test_random_programs_as_arm_code(machine):
     tally, reports = fuzz.fuzz(range(first, first + 60), machine)
     assert not reports, reports[0]
     assert tally[f"compared as {machine} code"] > 50
+
+
+@pytest.mark.parametrize("seeds", [range(64), pytest.param(range(64, 400), marks=pytest.mark.long)])
+def test_kernel_idioms_as_arm_code(seeds):
+    tally, reports = fuzz.fuzz(seeds, fuzz.MACHINES[0], kernel_idioms.generate)
+    assert not reports, reports[0]
+    assert tally[f"compared as {fuzz.MACHINES[0]} code"] == len(seeds)
 
 
 def test_random_programs_with_open_extents():

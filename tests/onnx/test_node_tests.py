@@ -20,7 +20,9 @@ ADDING = {"ReduceSum", "ReduceMean", "ReduceProd", "MatMul", "Einsum"}
 
 def is_in_scope(model):
     graph = model.graph
-    read, types = ({port.type.tensor_type.elem_type for port in ports} for ports in (graph.input, graph.output))
+    read, types = (
+        {port.type.tensor_type.elem_type for port in ports} for ports in (graph.input, graph.output)
+    )
     types |= {a.i for node in graph.node for a in node.attribute if a.name == "to"}
     if graph.node[-1].op_type == "QuantizeLinear":
         types -= FOUR_BIT_TYPES.keys()
@@ -49,7 +51,7 @@ def tensors(folder, prefix, ports):
 
 
 def test_no_case_is_left_out():
-    assert len(IN_SCOPE) == 617
+    assert len(IN_SCOPE) == 629
 
 
 @pytest.mark.parametrize("name", IN_SCOPE)
@@ -73,8 +75,6 @@ def test_node(run, name):
 
 def test_every_other_case_is_refused_with_all_its_missing_operators(run):
     for name in sorted(MODELS.keys() - IN_SCOPE):
-        for missing in {node.op_type for node in MODELS[name].graph.node}.difference(OPERATORS) or [
-            "types"
-        ]:
+        for missing in {node.op_type for node in MODELS[name].graph.node}.difference(OPERATORS) or ["types"]:
             with refused("INVALID_ARGUMENT", missing):
                 run(MODELS[name])

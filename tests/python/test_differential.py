@@ -8,7 +8,16 @@ import pytest
 
 import bitlathe
 from bench.jobs import as_list
-from tests.differential import compare, composites, oracle, test_arrays, test_conformance, test_elementwise, test_idioms, test_jobs
+from tests.differential import (
+    compare,
+    composites,
+    oracle,
+    test_arrays,
+    test_conformance,
+    test_elementwise,
+    test_idioms,
+    test_jobs,
+)
 from tests.differential.generator import generate
 from tests.differential.tables import Checker
 
@@ -81,7 +90,9 @@ TestElementwise = pytest.mark.long(type("TestElementwise", (), _tests_of(test_el
     "row", test_jobs.EVERY_TYPE + test_jobs.OF_INTEGERS + test_jobs.OF_NUMBERS + test_jobs.COMPOUND
 )
 def test_whole_jobs(client, row):
-    for dtype in ["uint8", "int16", "int64"] + ["float32"] * (row in test_jobs.EVERY_TYPE + test_jobs.OF_NUMBERS):
+    for dtype in ["uint8", "int16", "int64"] + ["float32"] * (
+        row in test_jobs.EVERY_TYPE + test_jobs.OF_NUMBERS
+    ):
         inputs = composites.inputs_of(row, dtype, ordinary=row in test_jobs.OF_NUMBERS)
         assert not fault(client, compare.program(row.replace("; ", "\n"), inputs), inputs)
 

@@ -30,8 +30,24 @@ ARGUMENTS = [
     ),
     *("[x, x]", "x, [4, 6]", "x, [0, 0], [2, 2]", "x, x[:2], [0, 0]", "x, x, 0", "x.reshape(5, 10, 2), 2"),
     *("[x > 2], [x]", "v, [v, v]", "v, v", "v, 2", "(10, 10), x", "v, 1, 5"),
-    *("x, kind='stable'", "np.arange(9), x", "x, np.arange(9)", "'ij->j', x", "x, [0, 3]", "x[0] > 2, x", "x, x[0] > 2"),
-    *("x, (3,), (2,)", "x[0, 0], 9, 5", "v, 3, 1", "x, x, 1, 0", "x, x > 2, v", "x, 1, x[0]"),
+    *(
+        "x, kind='stable'",
+        "np.arange(9), x",
+        "x, np.arange(9)",
+        "'ij->j', x",
+        "x, [0, 3]",
+        "x[0] > 2, x",
+        "x, x[0] > 2",
+    ),
+    *(
+        "x, (3,), (2,)",
+        "x[0, 0], 9, 5",
+        "v, 3, 1",
+        "x, x, 1, 0",
+        "x, x % 3, 1, 0",
+        "x, x > 2, v",
+        "x, 1, x[0]",
+    ),
 ]
 # They take only constants, so the tracer leaves them to Python, like all work on constants.
 OF_CONSTANTS = {
@@ -70,7 +86,9 @@ def names():
     yield from (f"np.lib.stride_tricks.{name}" for name in ("sliding_window_view", "as_strided"))
     for name, value in vars(np).items():
         if type(value) is np.ufunc and value.nin == 2 and name == value.__name__:
-            yield from (f"np.{name}.{method}" for method in ("reduce", "accumulate", "reduceat", "outer", "at"))
+            yield from (
+                f"np.{name}.{method}" for method in ("reduce", "accumulate", "reduceat", "outer", "at")
+            )
 
 
 def programs(name):
@@ -97,7 +115,10 @@ def copies():
 
 def text_accepts(client, source):
     inputs = [
-        {"name": name, "tensor": {"dtype": protocol.type_number(x.dtype), "shape": x.shape, "data": x.tobytes()}}
+        {
+            "name": name,
+            "tensor": {"dtype": protocol.type_number(x.dtype), "shape": x.shape, "data": x.tobytes()},
+        }
         for name, x in INPUTS.items()
     ]
     try:

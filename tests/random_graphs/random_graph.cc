@@ -255,7 +255,8 @@ class Generator {
 
   Op Combiner(DType dtype) {
     while (true) {
-      const Op combine = Pick(std::array{Op::kAdd, Op::kMul, Op::kMin, Op::kMax, Op::kAnd, Op::kOr, Op::kXor});
+      const Op combine =
+          Pick(std::array{Op::kAdd, Op::kMul, Op::kMin, Op::kMax, Op::kAnd, Op::kOr, Op::kXor});
       if (Contains(Info(combine).operand_types, dtype)) return combine;
     }
   }
@@ -278,8 +279,10 @@ class Generator {
 
   NodeId Positions(NodeId from) {
     const Shape flat = {graph_[from].type.element_count()};
-    const NodeId counts = Below(2) == 0 ? graph_.Cast(graph_.Reshape(from, flat), DType::kBool) : SmallIntegers(flat);
-    return graph_.Positions(counts, Below(2) == 0 ? DType::kInt32 : DType::kInt64, Below(std::min<int64_t>(flat[0], 40) + 3));
+    const NodeId counts =
+        Below(2) == 0 ? graph_.Cast(graph_.Reshape(from, flat), DType::kBool) : SmallIntegers(flat);
+    return graph_.Positions(counts, Below(2) == 0 ? DType::kInt32 : DType::kInt64,
+                            Below(std::min<int64_t>(flat[0], 40) + 3));
   }
 
   NodeId Summarize(NodeId from) {

@@ -1,31 +1,10 @@
-import contextlib
 import functools
-import os
-import re
-from pathlib import Path
 
 import pytest
 
+from bench.control_group import memory_group
 from tests.reliability.harness import MEMORY_CAP, check_alive, memory_bytes
-from tests.server.harness import Server, wait_until
-
-
-@contextlib.contextmanager
-def memory_group(limit):
-    """A new control group, which takes root to make. Yields a launcher that joins it."""
-    root = Path("/sys/fs/cgroup")
-    if own := re.search(r":memory:/(.*)", Path("/proc/self/cgroup").read_text()):
-        parent, limit_file = root / "memory" / own[1], "memory.limit_in_bytes"
-    else:
-        parent, limit_file = root, "memory.max"
-    group = parent / f"bitlathe-test-{os.getpid()}"
-    group.mkdir()
-    try:
-        (group / limit_file).write_text(str(limit))
-        yield ["sh", "-c", f'echo $$ >"{group}/cgroup.procs" && exec "$@"', "sh"]
-    finally:
-        wait_until(lambda: not (group / "cgroup.procs").read_text())
-        group.rmdir()
+from tests.server.harness import Server
 
 
 @pytest.fixture(scope="module", params=["flag", pytest.param("cgroup", marks=pytest.mark.long)])

@@ -168,7 +168,8 @@ StatusOr<NodeId> Read(Context& context, Array& array) {
 Status Write(Context& context, Array& array, NodeId value) {
   BITLATHE_CHECK(context.graph.type(value) == array.type && !array.is_scalar);
   if (array.read_only)
-    return InvalidArgument("a broadcast, a sliding window or a view from as_strided is read-only: assign to a .copy() of it");
+    return InvalidArgument(
+        "a broadcast, a sliding window or a view from as_strided is read-only: assign to a .copy() of it");
   BITLATHE_ASSIGN(const NodeId old_value, Read(context, array));
   if (value == old_value || array.type.element_count() == 0) return OkStatus();
   CastDoubtOnSharers(*array.memory);

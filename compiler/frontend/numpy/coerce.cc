@@ -201,7 +201,8 @@ StatusOr<bool> ToTruth(Context& context, const Value& value) {
   if (value.is<std::string_view>()) return !value.as<std::string_view>().empty();
   if (const Collection* collection = value.collection())
     return collection->stands_for >= Collection::kIterator || !collection->items.empty();
-  if (value.compound() != nullptr) return InvalidArgument("the truth of {} is not supported", Describe(value));
+  if (value.compound() != nullptr)
+    return InvalidArgument("the truth of {} is not supported", Describe(value));
   Array* array = value.array();
   if (array == nullptr) return !value.is<None>();
   if (array->type.element_count() != 1) {

@@ -12,7 +12,8 @@ namespace {
 const CompoundType& TypeArgument(const Call& call) { return *call.value("dtype").compound_type(); }
 
 StatusOr<Value> MakeType(Call& call) {
-  BITLATHE_ASSIGN(const CompoundType* type, ToCompoundType(call.context, call.value("spec"), call.flag("align")));
+  BITLATHE_ASSIGN(const CompoundType* type,
+                  ToCompoundType(call.context, call.value("spec"), call.flag("align")));
   if (type != nullptr) return type;
   return ToElementType(call.value("spec"));
 }
@@ -26,7 +27,8 @@ StatusOr<Value> Wrap(Call& call) {
 
 StatusOr<Value> DescribeField(Call& call) {
   BITLATHE_ASSIGN(const CompoundType::Field* field, FindField(TypeArgument(call), call.text("name")));
-  return call.context.Tuple({field->offset, field->size, call.context.IntegerTuple(field->shape), field->type});
+  return call.context.Tuple(
+      {field->offset, field->size, call.context.IntegerTuple(field->shape), field->type});
 }
 
 // The pairs lie in memory as the real parts do.
@@ -51,8 +53,9 @@ StatusOr<Value> SumOfPart(Call& call) {
   const Array& part = call.array("part");
   Dims axes = call.has("axis") ? call.integers("axis") : AllAxes(part.rank());
   std::ranges::sort(axes);
-  BITLATHE_ASSIGN(const NodeId totals,
-                  InNumPysOrder(call.context, {.source = &part, .terms = call.node("part"), .axes = axes, .lanes = 4}));
+  BITLATHE_ASSIGN(
+      const NodeId totals,
+      InNumPysOrder(call.context, {.source = &part, .terms = call.node("part"), .axes = axes, .lanes = 4}));
   return LaidOut(NewArray(call.context, totals), Without(IterationOrder(part), axes));
 }
 
@@ -81,7 +84,8 @@ Status AddResult(Context& context, std::string name, const Value& value) {
     const CompoundType& type = *compound->type;
     if (!type.is_ordered)
       return InvalidArgument("a result's fields must be in order, and must not overlap: return the fields");
-    element = type.kind == CompoundType::kComplex ? ComplexType(context, {type.unit.dtype})->spelling : type.spelling;
+    element = type.kind == CompoundType::kComplex ? ComplexType(context, {type.unit.dtype})->spelling
+                                                  : type.spelling;
   }
   context.AddOutput(std::move(name), node, std::move(element));
   return context.Spend();

@@ -95,7 +95,8 @@ class TypeReader {
       : context_(context), aligns_(aligns), is_header_(is_header) {}
 
   Result Read(const Value& value, int depth = 0) {
-    if (depth > kMaxDepth) return InvalidArgument("records are nested past the limit of {} levels", kMaxDepth);
+    if (depth > kMaxDepth)
+      return InvalidArgument("records are nested past the limit of {} levels", kMaxDepth);
     if (const CompoundType* known = value.compound_type()) return known;
     if (value.is<Symbol>()) return FromCode(value.as<Symbol>().name, depth);
     if (value.is<std::string_view>()) return FromCode(value.as<std::string_view>(), depth);
@@ -119,7 +120,8 @@ class TypeReader {
     if (code == "c16" || code == "complex128" || code == "cdouble" || code == "complex" || code == "D")
       return ComplexType(context_, {DType::kFloat64, big_endian});
     int32_t count = 0;
-    if (depth == 0 || code.find_first_of("SUV") != 0 || !absl::SimpleAtoi(std::string(code.substr(1)), &count))
+    if (depth == 0 || code.find_first_of("SUV") != 0 ||
+        !absl::SimpleAtoi(std::string(code.substr(1)), &count))
       return nullptr;
     const int64_t width = code[0] == 'U' ? 4 : 1;
     const char order = big_endian ? '>' : '<';
@@ -148,7 +150,8 @@ class TypeReader {
     BITLATHE_TRY(context_.Spend());
     const bool has_title = label.sequence() != nullptr && label.sequence()->size() == 2;
     const Value& name = has_title ? label.sequence()->back() : label;
-    if (!name.is<std::string_view>()) return InvalidArgument("a field's name is a string, not {}", Describe(name));
+    if (!name.is<std::string_view>())
+      return InvalidArgument("a field's name is a string, not {}", Describe(name));
     while (IsKind(format, Collection::kTuple) && format.sequence()->size() == 2) {
       BITLATHE_ASSIGN(const Dims more, ToIntegers(context_, format.sequence()->back()));
       shape.insert(shape.end(), more.begin(), more.end());
@@ -202,7 +205,8 @@ class TypeReader {
     std::optional<int64_t> itemsize;
     TypeReader inner = *this;
     for (size_t i = 0; i < dict.keys.size(); ++i) {
-      const std::string_view key = dict.keys[i].is<std::string_view>() ? dict.keys[i].as<std::string_view>() : "";
+      const std::string_view key =
+          dict.keys[i].is<std::string_view>() ? dict.keys[i].as<std::string_view>() : "";
       if (key == "names" || key == "formats") {
         BITLATHE_ASSIGN((key == "names" ? names : formats), ToItems(context_, dict.items[i]));
       } else if (key == "offsets") {
@@ -247,7 +251,8 @@ StatusOr<Value> TakeLiteral(Context& context, std::string_view& text, int depth 
     size_t end = 0;
     while (end < text.size() && text[end] != quote) end += text[end] == '\\' ? 2 : 1;
     std::string content;
-    if (end >= text.size() || !absl::CUnescape(std::string(text.substr(0, end)), &content)) return malformed();
+    if (end >= text.size() || !absl::CUnescape(std::string(text.substr(0, end)), &content))
+      return malformed();
     text.remove_prefix(end + 1);
     return context.Text(std::move(content));
   }
@@ -291,7 +296,8 @@ StatusOr<const Field*> FindField(const CompoundType& record, std::string_view na
 Result WithFields(Context& context, const CompoundType& record, const Values& names) {
   CompoundType subset{CompoundType::kRecord, record.itemsize, record.alignment};
   for (const Value& name : names) {
-    if (!name.is<std::string_view>()) return InvalidArgument("a field's name is a string, not {}", Describe(name));
+    if (!name.is<std::string_view>())
+      return InvalidArgument("a field's name is a string, not {}", Describe(name));
     BITLATHE_TRY(context.Spend(std::ssize(record.fields)));
     BITLATHE_ASSIGN(const Field* field, FindField(record, name.as<std::string_view>()));
     subset.fields.push_back(*field);

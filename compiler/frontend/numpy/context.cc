@@ -83,7 +83,9 @@ StatusOr<Specialization> Context::Finish() && {
     graph.AddCheck(graph.rank(id) == 0 ? id : graph.Reduce(id, Op::kOr, AllAxes(graph.rank(id))));
   }
   BITLATHE_TRY(Spend(0));
-  Specialization result{.graph = std::move(graph), .output_elements = std::move(output_elements_), .is_measurement = awaits_measurement()};
+  Specialization result{.graph = std::move(graph),
+                        .output_elements = std::move(output_elements_),
+                        .is_measurement = awaits_measurement()};
   for (int index = 0; index < decides_shape_.size(); ++index) {
     if (decides_shape_[index]) result.shape_deciding.push_back(index);
   }
@@ -171,19 +173,24 @@ StatusOr<Tensor> Context::Known(NodeId node, Purpose purpose) {
 StatusOr<int64_t> Context::Measure(NodeId size) {
   BITLATHE_CHECK(graph.type(size) == TensorType{DType::kInt64} && graph.outputs().empty());
   const Dependence dependence = DependenceOf(size);
-  if (dependence <= Dependence::kScalarInputs || (dependence == Dependence::kSmallInputs && sizes_ == nullptr)) {
+  if (dependence <= Dependence::kScalarInputs ||
+      (dependence == Dependence::kSmallInputs && sizes_ == nullptr)) {
     BITLATHE_ASSIGN(const Tensor known, Known(size));
     return static_cast<int64_t>(known.At(0));
   }
-  while (std::ssize(facts_) <= size) facts_.push_back(FactsOfNode(graph, static_cast<NodeId>(facts_.size()), facts_));
-  if (const std::optional<Bits> proved = facts_[size].OnlyValue(DType::kInt64)) return static_cast<int64_t>(*proved);
+  while (std::ssize(facts_) <= size)
+    facts_.push_back(FactsOfNode(graph, static_cast<NodeId>(facts_.size()), facts_));
+  if (const std::optional<Bits> proved = facts_[size].OnlyValue(DType::kInt64))
+    return static_cast<int64_t>(*proved);
 
   if (sizes_ == nullptr)
-    return InvalidArgument("the size of this result depends on the data, and here all sizes must be fixed: use np.where");
+    return InvalidArgument(
+        "the size of this result depends on the data, and here all sizes must be fixed: use np.where");
   const size_t position = std::ranges::find(measured_, size) - measured_.begin();
   if (position == kMaxMeasurements) {
-    return InvalidArgument("the program has more than {} sizes that depend on the data: use np.where or np.bincount",
-                           kMaxMeasurements);
+    return InvalidArgument(
+        "the program has more than {} sizes that depend on the data: use np.where or np.bincount",
+        kMaxMeasurements);
   }
   if (position == measured_.size()) measured_.push_back(size);
   if (position < sizes_->size()) return (*sizes_)[position];

@@ -38,7 +38,8 @@ enum class Dependence : uint8_t { kConstants, kScalarInputs, kSmallInputs, kBulk
 class Context {
  public:
   // `sizes` is as for Program::Specialize.
-  explicit Context(const ProgramLimits& limits, const Dims* sizes = nullptr) : limits_(limits), sizes_(sizes) {}
+  explicit Context(const ProgramLimits& limits, const Dims* sizes = nullptr)
+      : limits_(limits), sizes_(sizes) {}
 
   Builder graph;
   Place place;  // Of the operation in progress. After a failure, of the one that failed.

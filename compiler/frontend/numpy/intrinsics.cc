@@ -29,16 +29,19 @@ StatusOr<Value> Scatter(Call& call) {
   const NodeId indices = call.node("indices");
   const NodeId updates =
       graph.Broadcast(graph.Convert(call.node("updates"), call.array("base").dtype()), graph.shape(indices));
-  return NewArray(call.context, Scattered(graph, call.node("base"), indices, updates, {Combiner(call), call.axis()}));
+  return NewArray(call.context,
+                  Scattered(graph, call.node("base"), indices, updates, {Combiner(call), call.axis()}));
 }
 
 StatusOr<Value> CombineAt(Call& call) {
-  BITLATHE_TRY(CombineItem(call.context, call.array("a"), call.value("key"), call.value("value"), Combiner(call).value()));
+  BITLATHE_TRY(CombineItem(call.context, call.array("a"), call.value("key"), call.value("value"),
+                           Combiner(call).value()));
   return None{};
 }
 
 StatusOr<Value> Positions(Call& call) {
-  const DType dtype = call.flag("narrow") ? IndexTypeFor(call.array("counts").type.element_count()) : DType::kInt64;
+  const DType dtype =
+      call.flag("narrow") ? IndexTypeFor(call.array("counts").type.element_count()) : DType::kInt64;
   BITLATHE_ASSIGN(const NodeId positions, RepeatedPositions(call.context, call.node("counts"), dtype));
   return NewArray(call.context, positions);
 }
@@ -64,12 +67,15 @@ StatusOr<Value> Require(Call& call) {
 }
 
 StatusOr<Value> Checked(Call& call) {
-  BITLATHE_ASSIGN(const NodeId indices, CheckedIndices(call.context, call.node("indices"),
-                                                       static_cast<int>(call.integer("axis")), call.integer("extent")));
+  BITLATHE_ASSIGN(const NodeId indices,
+                  CheckedIndices(call.context, call.node("indices"), static_cast<int>(call.integer("axis")),
+                                 call.integer("extent")));
   return call.Result(indices);
 }
 
-StatusOr<Value> Measure(Call& call) { return call.context.Measure(call.graph.Convert(call.node("size"), DType::kInt64)); }
+StatusOr<Value> Measure(Call& call) {
+  return call.context.Measure(call.graph.Convert(call.node("size"), DType::kInt64));
+}
 
 StatusOr<Value> IsConstant(Call& call) { return call.context.IsSmallConstant(call.node("x")); }
 

@@ -130,18 +130,22 @@ StatusOr<NodeId> Repeated(Call& call) {
   const auto [x, axis] = call.AlongAxis("a");
   const int64_t extent = graph.shape(x)[axis];
   const Array* given = call.value("repeats").array();
-  BITLATHE_ASSIGN(const NodeId counts, ToNode(context, call.value("repeats"), given != nullptr ? given->dtype() : DType::kInt64));
+  BITLATHE_ASSIGN(const NodeId counts,
+                  ToNode(context, call.value("repeats"), given != nullptr ? given->dtype() : DType::kInt64));
   if (graph.rank(counts) > 1 || IsFloat(graph.dtype(counts)))
-    return InvalidArgument("the counts of np.repeat must be a list of integers, not {}", ToString(graph.type(counts)));
+    return InvalidArgument("the counts of np.repeat must be a list of integers, not {}",
+                           ToString(graph.type(counts)));
   if (graph.count(counts) != 1 && graph.count(counts) != extent) {
     return InvalidArgument("np.repeat got {} counts for {} elements: give one, or one for each",
                            graph.count(counts), extent);
   }
   if (context.DependenceOf(counts) < Dependence::kBulkData && graph.count(counts) <= kMaxSmallInputElements) {
-    BITLATHE_ASSIGN(const Dims known, ToIntegers(context, NewArray(context, graph.Convert(counts, DType::kInt64))));
+    BITLATHE_ASSIGN(const Dims known,
+                    ToIntegers(context, NewArray(context, graph.Convert(counts, DType::kInt64))));
     return RepeatedInPieces(context, x, axis, known);
   }
-  BITLATHE_ASSIGN(const NodeId positions, RepeatedPositions(context, graph.Broadcast(counts, {extent}), IndexTypeFor(extent)));
+  BITLATHE_ASSIGN(const NodeId positions,
+                  RepeatedPositions(context, graph.Broadcast(counts, {extent}), IndexTypeFor(extent)));
   return TakeChecked(graph, x, positions, axis);
 }
 

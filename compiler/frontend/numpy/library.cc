@@ -76,7 +76,8 @@ const Entries& Index() {
   static const Entries& index = *[] {
     auto* entries = new Entries;
     for (const Family& family : Library()) AddEntries(family, *entries);
-    for (const Family& family : *new std::vector{IntrinsicFamily(), CompoundIntrinsics()}) AddEntries(family, *entries);
+    for (const Family& family : *new std::vector{IntrinsicFamily(), CompoundIntrinsics()})
+      AddEntries(family, *entries);
     for (const Family& family : PreludeFamilies()) {
       if (HasIntrinsics(family)) AddEntries(family, *entries);
     }
@@ -96,10 +97,13 @@ const Entries& Overloads() {
   return overloads;
 }
 
-bool IsCompound(const Value& value) { return value.compound() != nullptr || value.compound_type() != nullptr; }
+bool IsCompound(const Value& value) {
+  return value.compound() != nullptr || value.compound_type() != nullptr;
+}
 
 // Whether the arguments have, or ask for, records or complex numbers.
-StatusOr<bool> NeedsOverload(Context& context, const Entry& entry, std::span<const std::optional<Value>> matched) {
+StatusOr<bool> NeedsOverload(Context& context, const Entry& entry,
+                             std::span<const std::optional<Value>> matched) {
   for (size_t i = 0; i < matched.size(); ++i) {
     if (!matched[i]) continue;
     const Values* items = matched[i]->sequence();
@@ -130,8 +134,9 @@ Arguments Gathered(Context& context, const Entry& entry, Arguments arguments) {
 
 std::span<const Family> Library() {
   static const auto& families = *[] {
-    auto* all = new std::vector{CreationFamily(), ElementwiseFamily(), BitsFamily(),   ShapeFamily(),
-                                JoinFamily(),     SliceFamily(), StrideTricksFamily(), LookUpFamily(), ReductionFamily()};
+    auto* all = new std::vector{CreationFamily(),     ElementwiseFamily(), BitsFamily(),
+                                ShapeFamily(),        JoinFamily(),        SliceFamily(),
+                                StrideTricksFamily(), LookUpFamily(),      ReductionFamily()};
     for (const Family& written : PreludeFamilies()) {
       if (HasOverloads(written) || HasIntrinsics(written)) continue;
       const auto& [title, functions] = written;
@@ -208,7 +213,8 @@ StatusOr<Value> Invoke(Context& context, std::string_view name, const Arguments&
 StatusOr<Value> InvokeOverload(Context& context, std::string_view name, const Arguments& arguments) {
   if (const auto found = Overloads().find(name); found != Overloads().end())
     return Run(context, name, found->second, arguments, false);
-  return InvalidArgument("{} does not take records or complex numbers: use their fields, or .real and .imag", name);
+  return InvalidArgument("{} does not take records or complex numbers: use their fields, or .real and .imag",
+                         name);
 }
 
 Status Call::Bind(const Parameter& parameter, const Value& value) {

@@ -152,7 +152,8 @@ NodeId Scattered(Builder& graph, NodeId base, NodeId indices, NodeId updates, Sc
   if (graph.count(indices) == 0) return base;
   const DType dtype = graph.dtype(base);
   const DType stored = dtype == DType::kBool ? DType::kUint8 : dtype;
-  return graph.Convert(graph.Scatter(graph.Convert(base, stored), indices, graph.Convert(updates, stored), how), dtype);
+  return graph.Convert(
+      graph.Scatter(graph.Convert(base, stored), indices, graph.Convert(updates, stored), how), dtype);
 }
 
 Family LookUpFamily() {

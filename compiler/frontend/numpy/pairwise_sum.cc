@@ -80,7 +80,8 @@ StatusOr<NodeId> PairwiseSum(Context& context, NodeId rows, int64_t lanes) {
 
   const int64_t in_lanes = length / lanes * lanes;
   // The remainder may be all that makes the last block too long. The others then need no deeper tree.
-  const bool halves_last_alone = in_lanes > kRowsInBlock * lanes && BlockCount(in_lanes, lanes) < BlockCount(length, lanes);
+  const bool halves_last_alone =
+      in_lanes > kRowsInBlock * lanes && BlockCount(in_lanes, lanes) < BlockCount(length, lanes);
   const int64_t in_tree = halves_last_alone ? in_lanes : length;
   const int64_t blocks = BlockCount(in_tree, lanes);
   NodeId in_rows = graph.Shaped(graph.Slice(rows, 1, 0, in_lanes), {runs, in_lanes / lanes, lanes});

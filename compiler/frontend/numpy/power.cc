@@ -95,7 +95,7 @@ NodeId PowerOfTwo(Context& context, NodeId base, NodeId exponent) {
   const DType dtype = graph.dtype(base);
   if (IsFloat(dtype)) {
     return IsWhole(graph, exponent) && ByteSize(dtype) > 2 ? FloatPowerOfTwo(graph, exponent)
-                                           : graph.Apply(Op::kPow, {base, exponent});
+                                                           : graph.Apply(Op::kPow, {base, exponent});
   }
   if (IsSigned(dtype)) {
     exponent =
@@ -131,7 +131,8 @@ StatusOr<NodeId> Power(Context& context, NodeId base, NodeId exponent) {
     return graph.Broadcast(FloatPowerOfTwo(graph, graph.ApplyLiteral(Op::kMul, exponent, shift - 1)), shape);
   }
   return InvalidArgument(
-      "a power needs a constant whole exponent, the base 2, or a float power of 2 as the base of an integer, since transcendental functions are out of "
+      "a power needs a constant whole exponent, the base 2, or a float power of 2 as the base of an integer, "
+      "since transcendental functions are out of "
       "scope: "
       "for a square root use np.sqrt");
 }

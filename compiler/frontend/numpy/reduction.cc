@@ -82,15 +82,20 @@ StatusOr<NodeId> Included(Call& call, NodeId terms, Bits neutral) {
 Status CheckOrderUnderMask(const Call& call, Op combine, DType dtype) {
   const Array& source = call.array("a");
   const bool is_exact = combine == Op::kAdd && dtype == DType::kFloat64 && !IsFloat(source.dtype()) &&
-                        !call.has("initial") && (Int(source.type.element_count()) << BitWidth(source.dtype())) < Int(1) << 53;
+                        !call.has("initial") &&
+                        (Int(source.type.element_count()) << BitWidth(source.dtype())) < Int(1) << 53;
   if (is_exact) return OkStatus();
-  const bool goes_down_columns = source.rank() > 0 && source.shape().back() > 1 &&
-                                 !HasAxis(ReducedAxes(call), source.rank() - 1);
-  const auto moves_along_rows = [](const Array& array) { return array.HasRowMajorOrder() && array.strides.value().back() != 0; };
-  if (goes_down_columns && moves_along_rows(source) && call.array("where").HasRowMajorOrder() && !call.has("out"))
+  const bool goes_down_columns =
+      source.rank() > 0 && source.shape().back() > 1 && !HasAxis(ReducedAxes(call), source.rank() - 1);
+  const auto moves_along_rows = [](const Array& array) {
+    return array.HasRowMajorOrder() && array.strides.value().back() != 0;
+  };
+  if (goes_down_columns && moves_along_rows(source) && call.array("where").HasRowMajorOrder() &&
+      !call.has("out"))
     return OkStatus();
   return InvalidArgument(
-      "with where=, the order of a float sum or product depends on the data, except down the columns of a row-major "
+      "with where=, the order of a float sum or product depends on the data, except down the columns of a "
+      "row-major "
       "array: use a[mask] or np.where(mask, a, 0)");
 }
 
@@ -131,7 +136,8 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
   const Array& source = call.array("a");
   const Dims axes = ReducedAxes(call);
   const bool adds_floats = combine == Op::kAdd && IsFloat(dtype);
-  if (call.has("where") && (adds_floats || (combine == Op::kMul && IsFloat(dtype)))) BITLATHE_TRY(CheckOrderUnderMask(call, combine, dtype));
+  if (call.has("where") && (adds_floats || (combine == Op::kMul && IsFloat(dtype))))
+    BITLATHE_TRY(CheckOrderUnderMask(call, combine, dtype));
   const Bits neutral = adds_floats ? SignBit(dtype) : ReductionStart(OnType(combine, dtype), dtype);
   BITLATHE_ASSIGN(NodeId result, Included(call, graph.Convert(call.node("a"), dtype), neutral));
   if (adds_floats) {
@@ -150,7 +156,8 @@ StatusOr<Value> Reduce(Call& call, Op combine, std::optional<DType> given = std:
 }
 
 StatusOr<Value> ReduceTruth(Call& call, Op combine) {
-  BITLATHE_ASSIGN(const NodeId terms, Included(call, call.graph.Truth(call.node("a")), ReductionStart(combine, DType::kBool)));
+  BITLATHE_ASSIGN(const NodeId terms,
+                  Included(call, call.graph.Truth(call.node("a")), ReductionStart(combine, DType::kBool)));
   const NodeId result = Combined(call.graph, terms, combine, ReducedAxes(call));
   return Deliver(call, result, IterationOrder(call.array("a").shape(), call.arrays()), "unsafe");
 }
@@ -217,11 +224,13 @@ Family ReductionFamily() {
       "a: array, axis: axes = None, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: "
       "any = None, where: array = None";
   constexpr std::string_view kExtreme =
-      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, initial: any = None, where: array = None";
+      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, initial: any = None, where: "
+      "array = None";
   constexpr std::string_view kOfUfunc =
       "a: array, axis: axes? = 0, dtype: dtype = None, out: out = None, keepdims: bool = False, initial: any "
       "= None, where: array = None";
-  constexpr std::string_view kTruth = "a: array, axis: axes = None, out: out = None, keepdims: bool = False, where: array = None";
+  constexpr std::string_view kTruth =
+      "a: array, axis: axes = None, out: out = None, keepdims: bool = False, where: array = None";
   constexpr std::string_view kPosition =
       "a: array, axis: axis = None, out: out = None, keepdims: bool = False";
   const auto reduce = [](Op combine) {

@@ -68,7 +68,8 @@ StatusOr<Array*> OwnerInMemoryOrder(Context& context, Array& array) {
 }
 
 // The elements of a vector at `start` plus the sum of each index times its step.
-StatusOr<NodeId> AtSteps(Builder& graph, NodeId vector, int64_t start, const Shape& shape, const Dims& steps) {
+StatusOr<NodeId> AtSteps(Builder& graph, NodeId vector, int64_t start, const Shape& shape,
+                         const Dims& steps) {
   constexpr int64_t kMostSlices = 64;  // Beyond these a look-up compiles sooner.
   if (shape.empty()) return graph.Through(vector, {.starts = {start}});
   const auto longest = static_cast<int>(std::ranges::max_element(shape) - shape.begin());
@@ -81,14 +82,15 @@ StatusOr<NodeId> AtSteps(Builder& graph, NodeId vector, int64_t start, const Sha
     return TakeChecked(graph, vector, positions, 0);
   }
   if (shape.size() == 1) {
-    const View::Axis along = steps[0] == 0 ? View::Axis{View::kBroadcast, 0, shape[0]} : View::Axis{0, steps[0], shape[0]};
+    const View::Axis along =
+        steps[0] == 0 ? View::Axis{View::kBroadcast, 0, shape[0]} : View::Axis{0, steps[0], shape[0]};
     return graph.Viewed(vector, {.starts = {start}, .axes = {along}});
   }
   const int axis = longest == 0 ? 1 : 0;
   NodeIds pieces;
   for (int64_t i = 0; i < shape[axis]; ++i) {
-    BITLATHE_ASSIGN(const NodeId piece, AtSteps(graph, vector, start + i * steps[axis], ReplaceAxis(shape, axis, {}),
-                                                ReplaceAxis(steps, axis, {})));
+    BITLATHE_ASSIGN(const NodeId piece, AtSteps(graph, vector, start + i * steps[axis],
+                                                ReplaceAxis(shape, axis, {}), ReplaceAxis(steps, axis, {})));
     pieces.push_back(graph.InsertAxis(piece, axis, 1));
   }
   return graph.Join(pieces, axis);
@@ -109,7 +111,8 @@ StatusOr<Value> AsStrided(Call& call) {
   if (call.has("strides")) strides = call.integers("strides");
   if (strides.size() != type.rank())
     return InvalidArgument("there are {} strides for {} axes", strides.size(), type.rank());
-  if (type.element_count() == 0) return NewArray(context, graph.Splat(type.dtype, 0, type.shape), source.big_endian);
+  if (type.element_count() == 0)
+    return NewArray(context, graph.Splat(type.dtype, 0, type.shape), source.big_endian);
 
   Int first = source.offset;
   Int end = source.offset + size;
@@ -119,8 +122,8 @@ StatusOr<Value> AsStrided(Call& call) {
   }
   const int64_t held = owner->type.byte_size();
   if (first < 0 || end > held) {
-    return InvalidArgument("the view reaches from byte {} to byte {} of a buffer that has {}", first.get_str(),
-                           end.get_str(), held);
+    return InvalidArgument("the view reaches from byte {} to byte {} of a buffer that has {}",
+                           first.get_str(), end.get_str(), held);
   }
 
   // Elements that are not aligned are put together from their bytes.

@@ -38,7 +38,8 @@ Status RefuseScalar() {
 
 class IndexParser {
  public:
-  // If `integers_now`, an index of rank 0 from small inputs is computed at once instead of becoming a look-up.
+  // If `integers_now`, an index of rank 0 from small inputs is computed at once instead of becoming a
+  // look-up.
   IndexParser(Context& context, bool integers_now) : context_(context), integers_now_(integers_now) {}
 
   StatusOr<ParsedIndex> Parse(const Shape& shape, const Value& index) && {
@@ -100,7 +101,8 @@ class IndexParser {
 
   Status AddMask(NodeId mask) {
     const int rank = context_.graph.rank(mask);
-    if (rank == 0) return InvalidArgument("a single bool as an index is not supported: use None, or np.where");
+    if (rank == 0)
+      return InvalidArgument("a single bool as an index is not supported: use None, or np.where");
     subscripts_.resize(subscripts_.size() + rank);
     parsed_.look_ups.push_back({axes_named_, mask});
     axes_named_ += rank - 1;
@@ -156,11 +158,14 @@ StatusOr<Picked> PickAxes(const Builder& graph, const ParsedIndex& index) {
 }
 
 // Whether it is worth working out before the program runs.
-bool IsFixed(Context& context, NodeId node) { return context.DependenceOf(node) <= Dependence::kScalarInputs; }
+bool IsFixed(Context& context, NodeId node) {
+  return context.DependenceOf(node) <= Dependence::kScalarInputs;
+}
 
 // The row-major positions at which a mask is true.
 StatusOr<NodeId> TruePositions(Context& context, NodeId mask) {
-  if (!IsFixed(context, mask)) return RepeatedPositions(context, mask, IndexTypeFor(context.graph.count(mask)));
+  if (!IsFixed(context, mask))
+    return RepeatedPositions(context, mask, IndexTypeFor(context.graph.count(mask)));
   BITLATHE_ASSIGN(const Tensor known, context.Known(mask));
   const int64_t size = known.type().element_count();
   context.Hold(size * static_cast<int64_t>(sizeof(int64_t)));
@@ -252,7 +257,8 @@ NodeId Masked(Builder& graph, NodeId old, const Picked& picked, NodeId mask, Nod
 
 // `old` with `values` at constant positions along an axis. The last value for a position stays.
 // Unlike a scatter, this fuses with its neighbours.
-StatusOr<NodeId> WithValuesAt(Context& context, NodeId old, int axis, const Tensor& positions, NodeId values) {
+StatusOr<NodeId> WithValuesAt(Context& context, NodeId old, int axis, const Tensor& positions,
+                              NodeId values) {
   constexpr int64_t kFewPositions = 16;
   constexpr int64_t kSparseSpacing = 1024;
   Builder& graph = context.graph;

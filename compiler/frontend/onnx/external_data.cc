@@ -45,14 +45,17 @@ class Loader {
       return InvalidArgument("'{}' is outside the model's folder", AsText(location));
     if (length < 0) length = std::max<int64_t>(size - offset, 0);
     if (length > size - offset)
-      return InvalidArgument("'{}' has {} bytes, too few for {} from byte {}", AsText(location), size, length, offset);
+      return InvalidArgument("'{}' has {} bytes, too few for {} from byte {}", AsText(location), size, length,
+                             offset);
     room_ -= length;
-    if (room_ < 0) return PastLimit("it takes the model past the limit on programs: pass large tensors as inputs");
+    if (room_ < 0)
+      return PastLimit("it takes the model past the limit on programs: pass large tensors as inputs");
 
     std::string& data = *tensor.mutable_raw_data();
     data.resize(length);
     std::ifstream file(path, std::ios::binary);
-    if (!file.seekg(offset).read(data.data(), length)) return InvalidArgument("cannot read '{}'", AsText(location));
+    if (!file.seekg(offset).read(data.data(), length))
+      return InvalidArgument("cannot read '{}'", AsText(location));
     tensor.clear_external_data();
     tensor.clear_data_location();
     return OkStatus();
@@ -70,7 +73,8 @@ namespace bitlathe {
 StatusOr<std::string> WithExternalData(std::string model, const std::string& path, int64_t max_bytes) {
   namespace onnx = frontend::onnx;
   onnx::pb::ModelProto message;
-  if (std::ssize(model) > max_bytes || !message.ParseFromString(model)) return model;  // Its reader will say why.
+  if (std::ssize(model) > max_bytes || !message.ParseFromString(model))
+    return model;  // Its reader will say why.
   std::error_code error;
   onnx::Loader loader(std::filesystem::canonical(std::filesystem::absolute(path).parent_path(), error),
                       max_bytes - std::ssize(model));

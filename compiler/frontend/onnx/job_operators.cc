@@ -20,8 +20,8 @@ Lowered MatMulInteger(NodeCall& call) {
     if (const DType dtype = TypeOf(call, name); !IsInteger(dtype) || ByteSize(dtype) != 1)
       return InvalidArgument("`{}` is {}, but must be int8 or uint8", name, DTypeName(dtype));
   }
-  return call.Numpy("core.onnx.MatMulInteger", {{Given(call, "A"), Given(call, "B"), Given(call, "a_zero_point"),
-                                                 Given(call, "b_zero_point")}});
+  return call.Numpy("core.onnx.MatMulInteger", {{Given(call, "A"), Given(call, "B"),
+                                                 Given(call, "a_zero_point"), Given(call, "b_zero_point")}});
 }
 
 Lowered Einsum(NodeCall& call) {
@@ -39,20 +39,22 @@ Lowered QuantizeLinear(NodeCall& call) {
   }
   if (!IsInteger(dtype) || ByteSize(dtype) > 2)
     return InvalidArgument("it quantises to integers of 4, 8 or 16 bits, not to {}", DTypeName(dtype));
-  const Value zero_point = call.AsArray(call.has("y_zero_point") ? call.tensor("y_zero_point") : call.graph.Splat(dtype, 0));
+  const Value zero_point =
+      call.AsArray(call.has("y_zero_point") ? call.tensor("y_zero_point") : call.graph.Splat(dtype, 0));
   DType precision = call.has("precision") ? call.dtype("precision") : TypeOf(call, "y_scale");
   if (!IsFloat(precision)) precision = DType::kFloat64;
   return call.Numpy("core.onnx.QuantizeLinear",
                     {{Given(call, "x"), Given(call, "y_scale"), zero_point, call.integer("axis", 1),
-                      call.integer("block_size"), call.node.gives_four_bits ? 4 : BitWidth(dtype), ElementType{precision}}});
+                      call.integer("block_size"), call.node.gives_four_bits ? 4 : BitWidth(dtype),
+                      ElementType{precision}}});
 }
 
 Lowered DequantizeLinear(NodeCall& call) {
   const DType dtype = call.has("output_dtype") ? call.dtype("output_dtype") : TypeOf(call, "x_scale");
   if (!IsFloat(dtype)) return InvalidArgument("it gives floats, not {}", DTypeName(dtype));
   return call.Numpy("core.onnx.DequantizeLinear",
-                    {{Given(call, "x"), Given(call, "x_scale"), Given(call, "x_zero_point"), call.integer("axis", 1),
-                      call.integer("block_size"), ElementType{dtype}}});
+                    {{Given(call, "x"), Given(call, "x_scale"), Given(call, "x_zero_point"),
+                      call.integer("axis", 1), call.integer("block_size"), ElementType{dtype}}});
 }
 
 Lowered Compress(NodeCall& call) {
@@ -63,22 +65,25 @@ Lowered Compress(NodeCall& call) {
 Lowered NonZero(NodeCall& call) { return call.Numpy("core.onnx.NonZero", {{Given(call, "X")}}); }
 
 Lowered ScatterElements(NodeCall& call) {
-  return call.Numpy("core.onnx.ScatterElements", {{Given(call, "data"), Given(call, "indices"), Given(call, "updates"),
-                                                   call.integer("axis"), call.text("reduction", "none")}});
+  return call.Numpy("core.onnx.ScatterElements",
+                    {{Given(call, "data"), Given(call, "indices"), Given(call, "updates"),
+                      call.integer("axis"), call.text("reduction", "none")}});
 }
 
 Lowered ScatterND(NodeCall& call) {
-  return call.Numpy("core.onnx.ScatterND", {{Given(call, "data"), Given(call, "indices"), Given(call, "updates"),
-                                             call.text("reduction", "none")}});
+  return call.Numpy("core.onnx.ScatterND", {{Given(call, "data"), Given(call, "indices"),
+                                             Given(call, "updates"), call.text("reduction", "none")}});
 }
 
 Lowered GatherND(NodeCall& call) {
-  return call.Numpy("core.onnx.GatherND", {{Given(call, "data"), Given(call, "indices"), call.integer("batch_dims")}});
+  return call.Numpy("core.onnx.GatherND",
+                    {{Given(call, "data"), Given(call, "indices"), call.integer("batch_dims")}});
 }
 
 Lowered CumSum(NodeCall& call) {
   BITLATHE_ASSIGN(const int64_t axis, call.KnownInteger("axis"));
-  return call.Numpy("core.onnx.CumSum", {{Given(call, "x"), axis, call.flag("exclusive"), call.flag("reverse")}});
+  return call.Numpy("core.onnx.CumSum",
+                    {{Given(call, "x"), axis, call.flag("exclusive"), call.flag("reverse")}});
 }
 
 }  // namespace

@@ -61,11 +61,13 @@ StatusOr<Tensor> FromNibbles(const TensorType& type, const pb::TensorProto& mess
   const int64_t count = type.element_count();
   const int64_t bytes = message.has_raw_data() ? std::ssize(message.raw_data()) : message.int32_data_size();
   if (bytes != (count + 1) / 2)
-    return InvalidArgument("{} elements of 4 bits take {} bytes, but its data has {}", count, (count + 1) / 2, bytes);
+    return InvalidArgument("{} elements of 4 bits take {} bytes, but its data has {}", count, (count + 1) / 2,
+                           bytes);
   Tensor tensor = Tensor::Allocate(type);
   const int sign = IsSigned(type.dtype) ? 8 : 0;
   for (int64_t i = 0; i < count; ++i) {
-    const int pair = message.has_raw_data() ? message.raw_data()[i / 2] : message.int32_data(static_cast<int>(i / 2));
+    const int pair =
+        message.has_raw_data() ? message.raw_data()[i / 2] : message.int32_data(static_cast<int>(i / 2));
     tensor.data()[i] = static_cast<std::byte>(((pair >> (i % 2 * 4) & 15) ^ sign) - sign);
   }
   return tensor;

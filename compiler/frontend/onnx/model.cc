@@ -121,17 +121,23 @@ class Reader {
   // Bytes can stand for 4-bit integers as long as nothing wraps.
   Status FollowFourBits(const pb::NodeProto& message, ModelNode& node) {
     constexpr std::string_view kKeepValues =
-        " Concat Constant ConstantOfShape Expand Flatten Gather Identity Pad QuantizeLinear Reshape Slice Split Squeeze "
+        " Concat Constant ConstantOfShape Expand Flatten Gather Identity Pad QuantizeLinear Reshape Slice "
+        "Split Squeeze "
         "Tile Transpose Unsqueeze ";
-    const auto is_narrow = [&](const ModelNode::Input& input) { return four_bit_values_.contains(input.value); };
+    const auto is_narrow = [&](const ModelNode::Input& input) {
+      return four_bit_values_.contains(input.value);
+    };
     const auto names_type = [](const pb::AttributeProto& attribute) {
       const bool is_type = attribute.name() == "to" || attribute.name() == "output_dtype";
       return HasFourBits(is_type ? ElementTypeCode(attribute) : attribute.t().data_type());
     };
     const std::string_view name = node.op->name;
-    const bool only_reads_first = name == "DequantizeLinear" || name.starts_with("Cast") || name == "Shape" || name == "Size";
-    const auto kept = std::span(node.inputs).subspan(only_reads_first ? (name == "CastLike" ? 1 : node.inputs.size()) : 0);
-    node.gives_four_bits = std::ranges::any_of(kept, is_narrow) || std::ranges::any_of(message.attribute(), names_type);
+    const bool only_reads_first =
+        name == "DequantizeLinear" || name.starts_with("Cast") || name == "Shape" || name == "Size";
+    const auto kept =
+        std::span(node.inputs).subspan(only_reads_first ? (name == "CastLike" ? 1 : node.inputs.size()) : 0);
+    node.gives_four_bits =
+        std::ranges::any_of(kept, is_narrow) || std::ranges::any_of(message.attribute(), names_type);
     if (!node.gives_four_bits) return OkStatus();
     if (kKeepValues.find(fmt::format(" {} ", name)) == std::string_view::npos)
       return InvalidArgument("it cannot give 4-bit types: only QuantizeLinear makes them");

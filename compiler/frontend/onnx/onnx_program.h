@@ -22,7 +22,7 @@ StatusOr<std::string> WithExternalData(std::string model, const std::string& pat
 struct OnnxPort {
   std::string name;
   std::optional<DType> dtype;
-  std::optional<Dims> shape;  // An open extent is -1.
+  std::optional<Dims> shape;   // An open extent is -1.
   bool has_four_bits = false;  // Each element is in the low half of a byte.
 };
 

@@ -11,8 +11,8 @@ namespace bitlathe::frontend::onnx {
 const Operator* FindOperator(std::string_view name, int64_t opset) {
   static const auto& table = *[] {
     auto* rows = new std::multimap<std::string_view, Operator>;
-    for (const auto family :
-         {ElementwiseOperators, CreationOperators, ShapeOperators, SliceOperators, ReductionOperators, JobOperators}) {
+    for (const auto family : {ElementwiseOperators, CreationOperators, ShapeOperators, SliceOperators,
+                              ReductionOperators, JobOperators}) {
       for (const Operator& row : family()) rows->emplace(row.name, row);
     }
     return rows;

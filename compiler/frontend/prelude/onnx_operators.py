@@ -1,6 +1,5 @@
 """Intrinsics for the ONNX operators that are more than one NumPy call"""
 
-import core
 import numpy as np
 
 
@@ -32,10 +31,14 @@ def _spread(parameter, x, axis, block_size):
     wanted[axis] = -(-extent // block_size)
     if list(parameter.shape) != wanted:
         raise ValueError(f"a scale or a zero point must have one element for each block of {block_size}")
-    return np.repeat(parameter, min(block_size, extent), axis)[(*[slice(None)] * (axis % x.ndim), slice(extent))]
+    return np.repeat(parameter, min(block_size, extent), axis)[
+        (*[slice(None)] * (axis % x.ndim), slice(extent))
+    ]
 
 
-def quantize(x: array, scale: array, zero_point: array, axis: int, block_size: int, bits: int, precision: dtype):
+def quantize(
+    x: array, scale: array, zero_point: array, axis: int, block_size: int, bits: int, precision: dtype
+):
     """core.onnx.QuantizeLinear"""
     steps = np.rint(x.astype(precision) / _spread(scale, x, axis, block_size).astype(precision))
     offset = zero_point if zero_point.ndim == 0 else _spread(zero_point, x, axis, block_size)

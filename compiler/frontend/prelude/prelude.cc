@@ -45,7 +45,8 @@ StatusOr<Value> Run(const Value& closure, std::string_view first_parameter, Call
   Arguments arguments = call.Converted();
   if (IsImplicit(first_parameter)) {
     const size_t end = first_parameter == "ufunc" ? call.function.rfind('.') : call.function.size();
-    arguments.positional.insert(arguments.positional.begin(), Symbol{call.context.Text(std::string(call.function.substr(0, end)))});
+    arguments.positional.insert(arguments.positional.begin(),
+                                Symbol{call.context.Text(std::string(call.function.substr(0, end)))});
   }
   StatusOr<Value> result = Evaluator(call.context, Origin::kPrelude).CallValue(closure, std::move(arguments));
   // A look-up that fails while a shape is computed has cited its own place.

@@ -5,7 +5,7 @@ import numpy as np
 
 
 def _sum_of_products(factors, axes):
-    """The factors broadcast. For floats, the products of each total make one row, which is summed pairwise."""
+    """The factors broadcast. For floats, each total's products make one row, which is summed pairwise."""
     dtype = np.result_type(*factors)
     wide = np.promote_types(dtype, np.float32) if dtype.kind == "f" else dtype
     products = factors[0].astype(wide)
@@ -140,7 +140,7 @@ def _split_subscripts(subscripts):
 
 
 def _expanded(term, count):
-    """The axes that an ellipsis stands for are labelled by their places from its end, so that they broadcast."""
+    """An ellipsis's axes are labelled by their places from its end, so that they broadcast."""
     return [label for item in term for label in (range(-count, 0) if item is ... else [item])]
 
 
@@ -161,7 +161,7 @@ def _aligned(array, term, labels):
 def einsum(subscripts: str, *operands: any, dtype: dtype = None, optimize: any = False):
     """np.einsum
 
-    Likewise, with the subscripts as a string. All the operands are multiplied at once, whatever `optimize` says.
+    Likewise, with the subscripts as a string. All operands are multiplied at once, whatever `optimize` says.
     """
     arrays = [np.asarray(operand) for operand in operands]
     terms, result = _split_subscripts(subscripts)

@@ -90,7 +90,8 @@ StatusOr<Evaluator::Flow> Evaluator::Execute(const Statement& statement, Scope& 
     }
     case Statement::kImport: {
       const bool is_core = origin_ == Origin::kPrelude && statement.text == "core";
-      BITLATHE_ASSIGN(scope.names[statement.expressions[0]->text], is_core ? Value(Symbol{"core"}) : Import(context_, statement.text));
+      BITLATHE_ASSIGN(scope.names[statement.expressions[0]->text],
+                      is_core ? Value(Symbol{"core"}) : Import(context_, statement.text));
       break;
     }
     case Statement::kAssert: {

@@ -16,7 +16,8 @@ using enum Expression::Kind;
 
 // In these lists each word has a space on both sides.
 constexpr std::string_view kKeywords =
-    " and as assert break continue def elif else for from if import in is lambda not or pass raise return while ";
+    " and as assert break continue def elif else for from if import in is lambda not or pass raise return "
+    "while ";
 constexpr std::string_view kForeignKeywords =
     " async await class del except finally global nonlocal try with yield := ";
 
@@ -95,10 +96,10 @@ void ExpressionParser::Fail(Position position, std::string_view cause) {
 void ExpressionParser::FailUnexpected(std::string_view expected) {
   const Token& token = Peek();
   if (IsAmong(token.text, kForeignKeywords)) {
-    Fail(token.position,
-         fmt::format("`{}` is outside the Python subset, which has def, lambda, assignment, return, and `for`, `while` "
-                     "and `if` over values known at compile time",
-                     token.text));
+    Fail(token.position, fmt::format("`{}` is outside the Python subset, which has def, lambda, assignment, "
+                                     "return, and `for`, `while` "
+                                     "and `if` over values known at compile time",
+                                     token.text));
     return;
   }
   std::string found = fmt::format("`{:.40}`", token.text);
@@ -175,7 +176,8 @@ void ExpressionParser::ParseParameters(Statement& def, std::string_view closer) 
     const bool gathers = Accept("*");
     // The markers `*` and `/` only restrict callers.
     if (gathers ? !At(",") : !Accept("/")) {
-      ParameterSyntax& parameter = def.parameters.emplace_back(ParameterSyntax{ExpectName(), nullptr, gathers});
+      ParameterSyntax& parameter =
+          def.parameters.emplace_back(ParameterSyntax{ExpectName(), nullptr, gathers});
       if (!names.insert(parameter.name).second)
         Fail(start, fmt::format("the parameter '{}' is repeated", parameter.name));
       if (closer != ":" && Accept(":")) ParseExpression();
@@ -192,8 +194,10 @@ const Expression* ExpressionParser::ParseLambda() {
   Statement& def = module_.statements.emplace_back(Statement{Statement::kDef, start, "the lambda"});
   ParseParameters(def, ":");
   const Expression* body = ParseExpression();
-  def.blocks = {{&module_.statements.emplace_back(Statement{Statement::kReturn, body->position, {}, {body}})}};
-  return &module_.expressions.emplace_back(Expression{.kind = kLambda, .position = start, .definition = &def});
+  def.blocks = {
+      {&module_.statements.emplace_back(Statement{Statement::kReturn, body->position, {}, {body}})}};
+  return &module_.expressions.emplace_back(
+      Expression{.kind = kLambda, .position = start, .definition = &def});
 }
 
 const Expression* ExpressionParser::ParseExpression() {
@@ -317,7 +321,8 @@ const Expression* ExpressionParser::ParseAtom() {
     const StatusOr<Value> number = NumberLiteral(text.substr(0, text.size() - (is_imaginary ? 1 : 0)));
     if (number.ok() && is_imaginary) {
       return Make(kCall, token.position,
-                  {Literal(token.position, Symbol{"complex"}), Literal(token.position, 0), Literal(token.position, *number)});
+                  {Literal(token.position, Symbol{"complex"}), Literal(token.position, 0),
+                   Literal(token.position, *number)});
     }
     if (number.ok()) return Literal(token.position, *number);
     Fail(token.position, std::string(number.status().message()));

@@ -60,8 +60,14 @@ constexpr auto kClasses = std::to_array<Class>({
      }},
     {"dict", [](const Value& v) { return IsKind(v, Collection::kDict); }},
     {"slice", [](const Value& v) { return IsKind(v, Collection::kSlice); }},
-    {"np.dtype", [](const Value& v) { return v.compound_type() != nullptr || (v.is<ElementType>() && !v.as<ElementType>().is_class); }},
-    {"np.ndarray", [](const Value& v) { return HasForm(v, CompoundArray::kArray) || (v.array() != nullptr && !IsScalar(v)); }},
+    {"np.dtype",
+     [](const Value& v) {
+       return v.compound_type() != nullptr || (v.is<ElementType>() && !v.as<ElementType>().is_class);
+     }},
+    {"np.ndarray",
+     [](const Value& v) {
+       return HasForm(v, CompoundArray::kArray) || (v.array() != nullptr && !IsScalar(v));
+     }},
     {"np.generic", [](const Value& v) { return IsScalar(v) || HasForm(v, CompoundArray::kScalar); }},
     {"np.number", [](const Value& v) { return IsScalarOf(v, kNumbers) || IsComplexScalar(v); }},
     {"np.integer", [](const Value& v) { return IsScalarOf(v, kIntegers); }},

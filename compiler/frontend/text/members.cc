@@ -67,7 +67,8 @@ std::optional<Value> NumPyConstant(Context& context, std::string_view name) {
 std::optional<Value> SymbolAttribute(Context& context, const Symbol& symbol, std::string_view name) {
   if (symbol.name == kAnnotation.name) return kAnnotation;
   std::string path = fmt::format("{}.{}", symbol.name, name);
-  if (IsInLibrary(path) || IsIntrinsic(path) || IsLibraryModule(path) || IsClass(path) || (symbol.name == "np" && IsBuiltin(path)))
+  if (IsInLibrary(path) || IsIntrinsic(path) || IsLibraryModule(path) || IsClass(path) ||
+      (symbol.name == "np" && IsBuiltin(path)))
     return Symbol{context.Text(std::move(path))};
   if (path == "bl.bfloat16") return ElementType{.dtype = DType::kBfloat16, .is_class = true};
   return symbol.name == "np" ? NumPyConstant(context, name) : std::nullopt;
@@ -87,7 +88,8 @@ std::optional<Value> ArrayAttribute(Context& context, const Array& array, std::s
 StatusOr<Value> Strides(Context& context, const Array& array) {
   if (array.strides && std::ranges::all_of(array.shape(), [](int64_t extent) { return extent > 1; }))
     return context.IntegerTuple(*array.strides);
-  return InvalidArgument("the strides of this {} are not known: work them out from its shape", ToString(array.type));
+  return InvalidArgument("the strides of this {} are not known: work them out from its shape",
+                         ToString(array.type));
 }
 
 std::optional<Value> TypeAttribute(ElementType type, std::string_view name) {
@@ -110,10 +112,12 @@ std::optional<Value> CompoundAttribute(Context& context, const CompoundArray& ar
   return std::nullopt;
 }
 
-std::optional<Value> CompoundTypeAttribute(Context& context, const CompoundType& type, std::string_view name) {
+std::optional<Value> CompoundTypeAttribute(Context& context, const CompoundType& type,
+                                           std::string_view name) {
   if (name == "itemsize") return type.itemsize;
   // Of any but a record, the spelling is like '<c8'.
-  if (name == "kind") return type.kind == CompoundType::kRecord ? "V" : std::string_view(type.spelling).substr(2, 1);
+  if (name == "kind")
+    return type.kind == CompoundType::kRecord ? "V" : std::string_view(type.spelling).substr(2, 1);
   if (name != "names") return std::nullopt;
   if (type.kind != CompoundType::kRecord) return Value(None{});
   Values names;

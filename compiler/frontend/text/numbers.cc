@@ -39,8 +39,7 @@ StatusOr<Value> FloatArithmetic(std::string_view op, double a, double b) {
   }
   if (op != "**") return InvalidArgument("`{}` is not defined for floats", op);
   if (a == 0 && b < 0) return InvalidArgument("division by zero");
-  if (a < 0 && b != std::trunc(b))
-    return InvalidArgument("this power is complex: write the number with `j`");
+  if (a < 0 && b != std::trunc(b)) return InvalidArgument("this power is complex: write the number with `j`");
   return std::pow(a, b);
 }
 

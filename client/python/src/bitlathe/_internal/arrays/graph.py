@@ -45,7 +45,7 @@ class Delivery(NamedTuple):
 
 @dataclasses.dataclass
 class Graph:
-    """Its outputs are the deliveries, the buffers with their axes in memory order, and the unsized results."""
+    """Its outputs are the deliveries, the buffers with their axes in memory order, and unsized results."""
 
     structure: tuple[Any, ...]  # Hashable. It has the constants' types and places, and not their contents.
     constants: list[np.ndarray]

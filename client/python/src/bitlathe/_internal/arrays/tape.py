@@ -106,7 +106,9 @@ class Settled(NamedTuple):
     positions: frozenset[int]
 
     def covers(self, view: View) -> bool:
-        name, key = view.way[0] if view.parent else ("", None)
+        if not view.parent:
+            return False
+        name, key = view.way[0]
         return name == "index" and type(key[self.axis]) is int and key[self.axis] in self.positions
 
 

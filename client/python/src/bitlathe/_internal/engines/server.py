@@ -274,7 +274,11 @@ class _Attempt:
         output = dtype, shape = self._program.outputs[position]
         if place is not None and self._write_in_place(message, place, others):
             self._results[position], self.writes_in_place = place, True
-        elif shape is not None and _size(output) >= _LEAST_SHARED_BYTES and (lease := self._lease(_size(output))):
+        elif (
+            shape is not None
+            and _size(output) >= _LEAST_SHARED_BYTES
+            and (lease := self._lease(_size(output)))
+        ):
             message.region_id = lease.region.id or ""
             _describe(message.layout, dtype, shape)
             self._results[position] = lease.array(shape, dtype)

@@ -46,7 +46,9 @@ def _argwhere(trace: Trace, a: Any) -> np.ndarray:
     def describe(args: tuple[Any, ...]) -> Call:
         return Call("np.transpose", (Call("np.argwhere", args),))
 
-    (columns,) = steps.compute_now(trace, lambda it: np.stack(np.nonzero(it)), (_array(trace, a),), describe, [_INDEX])
+    (columns,) = steps.compute_now(
+        trace, lambda it: np.stack(np.nonzero(it)), (_array(trace, a),), describe, [_INDEX]
+    )
     return views.add(trace, columns, columns.T, np.transpose)
 
 
@@ -90,7 +92,9 @@ def _bincount(trace: Trace, x: Any, weights: Any = None, minlength: Any = 0) -> 
     if weights is not None and not np.can_cast((weights := _array(trace, weights)).dtype, np.float64):
         raise NotCompiled("the weights must be real", is_an_error=True)
     if type(least) is int and x.dtype.kind == "u" and 256**x.itemsize <= least:
-        return steps.compute(trace, np.bincount, (x, weights, least), {}, lambda args, *_: Call("np.bincount", args))
+        return steps.compute(
+            trace, np.bincount, (x, weights, least), {}, lambda args, *_: Call("np.bincount", args)
+        )
     dtype = _INDEX if weights is None else np.dtype(np.float64)
     return _now(trace, np.bincount, "np.bincount", [dtype], x, weights, least)
 
@@ -106,7 +110,9 @@ def _unique(trace: Trace, ar: Any, **options: Any) -> Any:
 def _array_equal(trace: Trace, a1: Any, a2: Any, equal_nan: Any = False) -> bool:
     """It gives Python's own bool, so it too cannot be put off."""
     args = _array(trace, a1), _array(trace, a2), bool(constants.known(trace, equal_nan))
-    return bool(_now(trace, lambda *it: np.array(np.array_equal(*it)), "np.array_equal", [np.dtype(bool)], *args))
+    return bool(
+        _now(trace, lambda *it: np.array(np.array_equal(*it)), "np.array_equal", [np.dtype(bool)], *args)
+    )
 
 
 _HANDLERS: dict[str, Callable[..., Any]] = {
@@ -124,8 +130,13 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
 def handler(trace: Trace, name: str, arguments: dict[str, Any]) -> Callable[..., Any] | None:
     name = name.rpartition(".")[2]
     if name == "where" and len(arguments) == 1:
-        return lambda trace, condition: nonzero(trace, condition)
-    if name == "delete" and type(gone := arguments["obj"]) in kinds.ARRAYS and gone.size > 1 and trace.is_data(gone):
+        return lambda trace, **given: nonzero(trace, given["condition"])
+    if (
+        name == "delete"
+        and type(gone := arguments["obj"]) in kinds.ARRAYS
+        and gone.size > 1
+        and trace.is_data(gone)
+    ):
         return _delete
     if name == "repeat" and trace.is_data(counts := arguments["repeats"]):
         is_small = type(counts) not in kinds.ARRAYS or counts.size <= SMALL_INPUT

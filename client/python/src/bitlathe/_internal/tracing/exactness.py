@@ -34,7 +34,11 @@ class _Grid(NamedTuple):
 
 
 def _grid_of_numbers(numbers: np.ndarray) -> _Grid | None:
-    if numbers.size > _MOST_TABLE_ELEMENTS or numbers.dtype.kind not in "biuf" or not np.isfinite(numbers).all():
+    if (
+        numbers.size > _MOST_TABLE_ELEMENTS
+        or numbers.dtype.kind not in "biuf"
+        or not np.isfinite(numbers).all()
+    ):
         return None
     exact = [abs(Fraction(number)) for number in numbers.ravel().tolist()]
     steps = (Fraction(it.numerator & -it.numerator, it.denominator) for it in exact if it)
@@ -98,6 +102,6 @@ def check_complex(ufunc: np.ufunc, operands: tuple[Any, ...], result: Layout, is
         raise NotCompiled("the bits of this complex step depend on the machine; work on .real and .imag")
     last = operands[-1]
     may_be_reused = type(last) is View and last.parent is None and not last.buffer.is_outside
-    if is_operator and ufunc is np.multiply and may_be_reused and last.layout[1:3] == result[1:3]:
-        if result.nbytes >= _LEAST_REUSED_BYTES:
-            raise NotCompiled("NumPy may swap the operands of this complex `*`; write np.multiply(a, b)")
+    is_reused = may_be_reused and last.layout[1:3] == result[1:3] and result.nbytes >= _LEAST_REUSED_BYTES
+    if is_operator and ufunc is np.multiply and is_reused:
+        raise NotCompiled("NumPy may swap the operands of this complex `*`; write np.multiply(a, b)")

@@ -9,7 +9,15 @@ import numpy as np
 from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.layout import Layout, sharing
 from bitlathe._internal.arrays.tape import Call, Fixed
-from bitlathe._internal.tracing import constants, data_sizes, kinds, pending, scatters, selections, steps, views
+from bitlathe._internal.tracing import (
+    constants,
+    data_sizes,
+    kinds,
+    scatters,
+    selections,
+    steps,
+    views,
+)
 from bitlathe._internal.tracing.pending import Scalar
 from bitlathe._internal.tracing.stand_ins import Index
 from bitlathe._internal.tracing.trace import NotCompiled, Trace
@@ -225,7 +233,9 @@ def combine_at(trace: Trace, name: str, function: Any, a: Any, indices: Any, b: 
 
 def _is_one_short_list(key: _Key) -> bool:
     first, *others = (item for item in key if _is_array(item) or type(item) is int)
-    return not others and first.ndim == 1 and first.size <= _LONGEST_LIST and all(it is not None for it in key)
+    return (
+        not others and first.ndim == 1 and first.size <= _LONGEST_LIST and all(it is not None for it in key)
+    )
 
 
 def _store_by_list(trace: Trace, array: np.ndarray, key: _Key, value: Any) -> None:

@@ -15,9 +15,10 @@ from bitlathe._internal import operations
 _Parameter = inspect.Parameter
 _OPERAND_TYPES = ("array", "arrays", "operand", "any")
 # The table gives these an operand's type, but they decide a shape or are no data.
-_NOT_OPERANDS = frozenset(
-    "pad_width axis axes obj indices_or_sections ddof nan posinf neginf copy initial out repeats optimize".split()  # noqa: SIM905
-)
+_NOT_OPERANDS = {
+    *("pad_width", "axis", "axes", "obj", "indices_or_sections", "ddof", "nan", "posinf", "neginf"),
+    *("copy", "initial", "out", "repeats", "optimize"),
+}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

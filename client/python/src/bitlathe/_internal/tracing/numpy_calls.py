@@ -158,7 +158,9 @@ def _in_place(trace: Trace, name: str, function: _Function, arguments: dict[str,
     where, values = (steps.operands_in(trace, steps.as_operand(trace, it)) for it in given[:2])
     if "mask" not in arguments:
         where = stand_ins.Index(steps.as_operand(trace, [where]) if type(where) is int else where)
-    return scatters.write(trace, name, function, target, where, values, *_plain(constants.known(trace, given[2:])))
+    return scatters.write(
+        trace, name, function, target, where, values, *_plain(constants.known(trace, given[2:]))
+    )
 
 
 def _with_out(trace: Trace, entry: library.Function, function: _Function, bound: library.Arguments) -> Any:
@@ -269,7 +271,15 @@ def _by_name(trace: Trace, entry: library.Function, function: _Function, bound: 
     may_fail = name in _MAY_FAIL or any(type(value) is stand_ins.Index for value in arguments.values())
     settled = ordering.settled_part(name, arguments) if name in ordering.NAMES else None
     return steps.compute(
-        trace, function, bound.args, bound.kwargs, describe, shape=shape, may_fail=may_fail, model=model, settled=settled
+        trace,
+        function,
+        bound.args,
+        bound.kwargs,
+        describe,
+        shape=shape,
+        may_fail=may_fail,
+        model=model,
+        settled=settled,
     )
 
 

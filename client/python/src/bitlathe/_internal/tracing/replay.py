@@ -128,7 +128,11 @@ class Writer:
 
     def _from_output(self, buffer: Buffer, position: int) -> str:
         layout, order, output = buffer.layout, memory_order(buffer.layout), f"outputs[{position}]"
-        if not elements.is_as_in_engine(layout.dtype) or layout.kind is not np.ndarray or layout.dtype.char in "qQ":
+        if (
+            not elements.is_as_in_engine(layout.dtype)
+            or layout.kind is not np.ndarray
+            or layout.dtype.char in "qQ"
+        ):
             dtype, kind = map(self._guards.constant, (layout.dtype, layout.kind))
             output = f"from_engine({output}, {dtype}, {kind})"
         return output if order == tuple(range(len(order))) else f"{output}.transpose({inverse(order)})"
@@ -146,7 +150,9 @@ class Writer:
     def _running(self, segment: Segment) -> list[str]:
         guards, graph = self._guards, segment.graph
         inputs = [
-            self._variable(buffer) if elements.is_as_in_engine(buffer.layout.dtype) else f"to_engine({self._variable(buffer)})"
+            self._variable(buffer)
+            if elements.is_as_in_engine(buffer.layout.dtype)
+            else f"to_engine({self._variable(buffer)})"
             for buffer in graph.inputs
         ]
         inputs += map(guards.constant, segment.parameters)
@@ -168,8 +174,10 @@ class Writer:
 
     def finish(self, segment: Segment | None, kind: int) -> Replay | None:
         guards = self._guards
-        if not guards.is_recording or self._tape.unsized or (
-            segment is None and (self._outputs or self._tape.written or self._tape.may_fail)
+        if (
+            not guards.is_recording
+            or self._tape.unsized
+            or (segment is None and (self._outputs or self._tape.written or self._tape.may_fail))
         ):
             return None
         try:
@@ -188,7 +196,10 @@ class Writer:
             "KIND": kind,
             "run": segment.program.run if segment else None,
             "is_about_the_program": is_about_the_program,
-            **{it.__name__: it for it in (elements.to_engine, elements.from_engine, programs.destinations, programs.deliver)},
+            **{
+                it.__name__: it
+                for it in (elements.to_engine, elements.from_engine, programs.destinations, programs.deliver)
+            },
         }
         source = _TEMPLATE.format(guards=_indented(guards.lines, 8), body=_indented(body, 4))
         exec(compile(source, "<bitlathe replay>", "exec"), scope)

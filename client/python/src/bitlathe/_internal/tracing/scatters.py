@@ -44,11 +44,14 @@ def write(
         def describe(args: tuple[Any, ...], kwargs: dict[str, Any], result: Layout) -> Call:
             return Call(name, args)
 
-        return steps.compute(trace, _on_a_copy(function), (array, where, values, *rest), {}, describe, may_fail=True)
+        return steps.compute(
+            trace, _on_a_copy(function), (array, where, values, *rest), {}, describe, may_fail=True
+        )
 
     result, mask = changed(target, name, function, values), None
     if trace.view_of(target).buffer.is_outside:  # Its other elements may be another thread's.
         nowhere = creation.filled(trace, "np.zeros", {"shape": target.shape, "dtype": np.dtype(bool)})
-        marker = ("operator.setitem", operator.setitem) if name.endswith(".at") else (name, function)
-        mask = changed(nowhere, *marker, True)
+        if name.endswith(".at"):
+            name, function = "operator.setitem", operator.setitem
+        mask = changed(nowhere, name, function, True)
     steps.store(trace, target, result, mask=mask)

@@ -84,7 +84,7 @@ def apply(trace: Trace, call: Callable[..., Any], args: tuple[Any, ...], kwargs:
 
 
 def store(trace: Trace, array: np.ndarray, mask: np.ndarray, value: Any) -> bool:
-    """False, with nothing done, if the value's elements have to be matched with the chosen ones by counting."""
+    """False, with nothing done, if the value's elements must be matched with the chosen ones by counting."""
     trailing = array.ndim - mask.ndim
     if type(value) is Selection:
         if value.mask_key != _mask_key(trace, mask) or value.home.ndim != array.ndim:

@@ -55,9 +55,9 @@ def _check_types(trace: Trace, given: list[np.dtype], made: list[np.dtype], may_
     for dtype in (*given, *made):
         if not elements.is_traceable(dtype):
             raise NotCompiled(f"{dtype} is not compiled; use bools, numbers of up to 64 bits, and records")
-    if records := set(filter(elements.is_record, (*given, *made))):
-        if len(records) > 1 or set(made) != records or {*given} - {np.dtype(bool)} != records:
-            raise NotCompiled("whole records are only moved; work on their fields")
+    records = set(filter(elements.is_record, (*given, *made)))
+    if records and (len(records) > 1 or set(made) != records or {*given} - {np.dtype(bool)} != records):
+        raise NotCompiled("whole records are only moved; work on their fields")
     is_from_wide = any(dtype.itemsize >= 4 and dtype != np.float32 for dtype in given)
     if protocol.BFLOAT16 in made and is_from_wide and not _BFLOAT16_ROUNDS_ONCE:
         raise NotCompiled("this ml_dtypes rounds twice on the way to bfloat16; convert to float32 first")

@@ -18,7 +18,19 @@ from bitlathe._internal.arrays import segment, with_numpy
 from bitlathe._internal.arrays.layout import Move, sharing
 from bitlathe._internal.arrays.programs import Programs
 from bitlathe._internal.arrays.segment import Segment
-from bitlathe._internal.arrays.tape import Buffer, Call, Compute, Place, Role, Step, Store, Tape, Unsized, View, constant
+from bitlathe._internal.arrays.tape import (
+    Buffer,
+    Call,
+    Compute,
+    Place,
+    Role,
+    Step,
+    Store,
+    Tape,
+    Unsized,
+    View,
+    constant,
+)
 from bitlathe._internal.engines.engine import WHEN_READY, Request, is_about_the_program
 from bitlathe._internal.errors import ServerError, TraceError
 from bitlathe._internal.tracing import frames, kinds, pending
@@ -379,7 +391,9 @@ class Trace:
         """It lets go of all the elements and of the mask, so that neither is stored."""
         operands = self.operand(selection.home), self.operand(selection.mask)
         selection.chosen, call = Unsized(selection.home.dtype), Call("operator.getitem", operands)
-        self.tape.compute(Compute(operator.getitem, operands, {}, call, [], selection.place, unsized=(selection.chosen,)))
+        self.tape.compute(
+            Compute(operator.getitem, operands, {}, call, [], selection.place, unsized=(selection.chosen,))
+        )
         selection.home = selection.mask = selection.model()
 
     def may_use_numpy(self) -> bool:

@@ -12,13 +12,22 @@ from bitlathe._internal import protocol
 from bitlathe._internal.arrays import elements
 from bitlathe._internal.arrays.layout import Layout
 from bitlathe._internal.arrays.tape import Call, Fixed, Role, View, constant
-from bitlathe._internal.tracing import constants, exactness, extremes, kinds, library, pending, selections, shapes, steps
+from bitlathe._internal.tracing import (
+    constants,
+    exactness,
+    extremes,
+    kinds,
+    library,
+    pending,
+    selections,
+    shapes,
+    steps,
+)
 from bitlathe._internal.tracing.pending import Scalar, Selection
 from bitlathe._internal.tracing.trace import NotCompiled, Trace
 
 # For these, NumPy's float power is exact on every machine.
 _EXACT_EXPONENTS = (-1, 0, 1, 2)
-
 
 
 def number_as(number: Any, dtype: np.dtype) -> Any:
@@ -149,7 +158,10 @@ def _power(
     trace: Trace, function: Callable[..., Any], inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     base, exponent = inputs
-    if any(type(it) is complex or (type(it) not in kinds.NUMBERS and steps.array_of(it).dtype.kind == "c") for it in inputs):
+    if any(
+        type(it) is complex or (type(it) not in kinds.NUMBERS and steps.array_of(it).dtype.kind == "c")
+        for it in inputs
+    ):
         raise NotCompiled("a complex power is not compiled; multiply")
     is_of_two = (type(base) in (int, float) and base == 2) or (
         type(base) is float and math.frexp(base)[0] == 0.5 and steps.array_of(exponent).dtype.kind in "iu"
@@ -187,7 +199,9 @@ def _power(
     )
 
 
-def _product(trace: Trace, name: str, ufunc: np.ufunc, operands: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _product(
+    trace: Trace, name: str, ufunc: np.ufunc, operands: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     if kwargs or len(operands) != 2:
         raise NotCompiled(f"{name} is not compiled with these arguments")
 

@@ -81,19 +81,21 @@ def index(trace: Trace, array: np.ndarray, key: Any) -> np.ndarray:
 
 
 def part(trace: Trace, array: np.ndarray, take: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """`take(array)`, which is the same bytes of each element: a record's field, or half of a complex number."""
+    """`take(array)`, the same bytes of each element: a record's field, or half of a complex number."""
     child = take(array)
     if not (child.size and elements.is_compound(array.dtype) and elements.is_traceable(child.dtype)):
         return add(trace, array, child, take)
     unit = elements.in_engine(array.dtype, ())[0]
     start = (address(child) - address(array)) // unit.itemsize
     key = ..., slice(start, start + child.nbytes // array.size // unit.itemsize)
-    moves = [
+    moves: list[Callable[[np.ndarray], np.ndarray]] = [
         operator.itemgetter((..., None)),
         operator.methodcaller("view", unit),
         operator.itemgetter(key),
         operator.methodcaller("view", child.dtype),
-        operator.itemgetter((..., 0)) if child.ndim == array.ndim else operator.methodcaller("reshape", child.shape),
+        operator.itemgetter((..., 0))
+        if child.ndim == array.ndim
+        else operator.methodcaller("reshape", child.shape),
     ]
     for move in moves:
         array = add(trace, array, move(array), move)
