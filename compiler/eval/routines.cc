@@ -8,8 +8,11 @@ namespace bitlathe {
 
 void RunRoutine(const Node& node, std::span<const Tensor> operands, const Tensor& result, Helpers& helpers) {
   switch (node.op) {
-    case Op::kTopK:
-      return TopKPositions(operands[0].RowMajor(), node.as<TopKAttrs>().largest, result, helpers);
+    case Op::kTopK: {
+      TopKTask task = TopKTask::Of(operands[0].type(), result.shape().back(), node.as<TopKAttrs>().largest);
+      task.positions = result.data();
+      return FindTopK(task, operands[0].RowMajor().data(), helpers);
+    }
     case Op::kScatter:
       return ScatterElements(operands[0], operands[1], operands[2], node.as<ScatterAttrs>(), result, helpers);
     case Op::kPositions: return RepeatPositions(operands[0], result);

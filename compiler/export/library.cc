@@ -194,11 +194,13 @@ class LibraryEmitter {
   void EmitStep(const Frame& frame, const OpenTopK& top_k) {
     FunctionBuilder& ir = frame.ir;
     Value* rows = Evaluate(ir, top_k.rows, frame.variables);
-    ir.CreateCall(TopKFunction(module_, top_k.dtype, top_k.largest),
-                  {Address(frame, top_k.values), Address(frame, top_k.positions),
-                   ir.PartStart(rows, frame.part, frame.parts),
-                   ir.PartStart(rows, ir.CreateAdd(frame.part, ir.getInt64(1)), frame.parts),
-                   Evaluate(ir, top_k.length, frame.variables), Evaluate(ir, top_k.k, frame.variables)});
+    ir.CreateCall(
+        TopKFunction(module_, top_k.dtype, top_k.largest),
+        {Address(frame, top_k.values), Address(frame, top_k.positions),
+         ir.PartStart(rows, frame.part, frame.parts),
+         ir.PartStart(rows, ir.CreateAdd(frame.part, ir.getInt64(1)), frame.parts),
+         Evaluate(ir, top_k.length, frame.variables), Evaluate(ir, top_k.k, frame.variables),
+         top_k.elements ? Address(frame, *top_k.elements) : llvm::ConstantPointerNull::get(ir.getPtrTy())});
   }
 
   Value* Address(const Frame& frame, int index) {

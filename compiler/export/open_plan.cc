@@ -18,7 +18,7 @@ bool DifferOnlyInSizes(const Plan& a, const Plan& b) {
     if (const auto* x = std::get_if<RoutineStep>(&first.work)) {
       const auto& y = std::get<RoutineStep>(second.work);
       return x->operands[0].buffer == y.operands[0].buffer && x->operands[0].dtype == y.operands[0].dtype &&
-             x->result == y.result && x->node.attrs == y.node.attrs;
+             x->result == y.result && x->elements == y.elements && x->node.attrs == y.node.attrs;
     }
     const auto& x = std::get<Launch>(first.work);
     const auto& y = std::get<Launch>(second.work);
@@ -102,8 +102,9 @@ class Fitter {
     }
 
     if (const auto* top_k = std::get_if<RoutineStep>(&plan_.steps[step].work)) {
-      open_.steps.emplace_back(OpenTopK{top_k->operands[0].buffer, top_k->result, top_k->operands[0].dtype,
-                                        top_k->node.as<TopKAttrs>().largest, sizes[0], sizes[1], sizes[2]});
+      open_.steps.emplace_back(OpenTopK{top_k->operands[0].buffer, top_k->result, top_k->elements,
+                                        top_k->operands[0].dtype, top_k->node.as<TopKAttrs>().largest,
+                                        sizes[0], sizes[1], sizes[2]});
       open_.guards.insert(open_.guards.end(), {sizes[0] - 1, sizes[1] - sizes[2], sizes[2] - 1});
       return OkStatus();
     }

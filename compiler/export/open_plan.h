@@ -21,6 +21,7 @@ struct OpenLaunch {
 struct OpenTopK {
   int values;
   int positions;
+  std::optional<int> elements;
   DType dtype;
   bool largest;
   Polynomial rows;

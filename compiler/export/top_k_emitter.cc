@@ -93,15 +93,16 @@ llvm::Function* TopKFunction(llvm::Module& module, DType dtype, bool largest) {
   llvm::Function* sink = SinkFunction(module, dtype, largest);
   llvm::IRBuilder<> types(module.getContext());
   llvm::Type* integer = types.getInt64Ty();
-  FunctionBuilder ir(module, name, types.getVoidTy(),
-                     {types.getPtrTy(), types.getPtrTy(), integer, integer, integer, integer});
+  FunctionBuilder ir(
+      module, name, types.getVoidTy(),
+      {types.getPtrTy(), types.getPtrTy(), integer, integer, integer, integer, types.getPtrTy()});
   Value* length = ir.Parameter(4);
   Value* k = ir.Parameter(5);
   Value* zero = ir.getInt64(0);
   Value* last = ir.CreateSub(k, ir.getInt64(1));
   ir.For(ir.Parameter(2), ir.Parameter(3), [&](Value* index) {
-    Value* values =
-        ir.CreateGEP(ir.getIntNTy(8 * ByteSize(dtype)), ir.Parameter(0), ir.CreateMul(index, length));
+    llvm::Type* bits = ir.getIntNTy(8 * ByteSize(dtype));
+    Value* values = ir.CreateGEP(bits, ir.Parameter(0), ir.CreateMul(index, length));
     Value* heap = ir.CreateGEP(integer, ir.Parameter(1), ir.CreateMul(index, k));
     const Row row(ir, dtype, largest, values);
     ir.For(zero, k, [&](Value* i) {
@@ -117,6 +118,13 @@ llvm::Function* TopKFunction(llvm::Module& module, DType dtype, bool largest) {
       Value* displaced = ir.LoadSlot(heap, end);
       ir.StoreSlot(heap, end, ir.LoadSlot(heap, zero));
       ir.CreateCall(sink, {values, heap, end, zero, displaced});
+    });
+    ir.If(ir.CreateIsNotNull(ir.Parameter(6)), [&] {
+      ir.For(zero, k, [&](Value* i) {
+        Value* from = ir.CreateGEP(bits, values, ir.LoadSlot(heap, i));
+        Value* to = ir.CreateGEP(bits, ir.Parameter(6), ir.CreateAdd(ir.CreateMul(index, k), i));
+        ir.CreateAlignedStore(ir.CreateAlignedLoad(bits, from, llvm::Align(1)), to, llvm::Align(1));
+      });
     });
   });
   ir.CreateRetVoid();

@@ -7,8 +7,8 @@
 
 namespace bitlathe {
 
-// `void (values*, int64* positions, int64 first_row, int64 end_row, int64 length, int64 k)`, with the
-// results of TopKPositions. It is a heap sort within each row of positions, and so needs no memory.
+// `void (values*, int64* positions, int64 first_row, int64 end_row, int64 length, int64 k, elements*)`, with
+// the results of FindTopK. It is a heap sort within each row of positions, and so needs no memory.
 llvm::Function* TopKFunction(llvm::Module& module, DType dtype, bool largest);
 
 }  // namespace bitlathe

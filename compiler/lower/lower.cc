@@ -6,8 +6,11 @@
 #include "compiler/eval/routines.h"
 #include "compiler/lower/align_siblings.h"
 #include "compiler/lower/arrange_loops.h"
+#include "compiler/lower/early_exit.h"
 #include "compiler/lower/extract_kernel.h"
+#include "compiler/lower/feed_top_k.h"
 #include "compiler/lower/join_bits.h"
+#include "compiler/lower/materialize.h"
 #include "compiler/lower/merge_siblings.h"
 #include "compiler/lower/partition.h"
 #include "compiler/lower/share_kernels.h"
@@ -48,10 +51,14 @@ RoutineStep::Operand InMemory(FusionContext& context, NodeId id, bool row_major)
 
 std::vector<Stage> BuildStages(FusionContext& context) {
   std::vector<Stage> stages;
+  absl::flat_hash_map<NodeId, int> elements_of_top_k;
   while (const std::optional<Storage::Root> root = context.storage.TakeRoot()) {
     const Node& node = context.graph[root->node];
     if (node.type.element_count() == 0) continue;
-    if (HasTrait(node.op, kRoutine) && !root->is_copy) {
+    if (IsElementsOfTopK(context.graph, node) && !root->is_copy &&
+        elements_of_top_k.try_emplace(node.operands[1], root->buffer).second) {
+      context.storage.Find(node.operands[1]);  // Its routine stores them.
+    } else if (HasTrait(node.op, kRoutine) && !root->is_copy) {
       RoutineStep routine{.node = node, .result = root->buffer};
       for (NodeId operand : node.operands)
         routine.operands.push_back(InMemory(context, operand, NeedsRowMajorOperands(node.op)));
@@ -59,6 +66,10 @@ std::vector<Stage> BuildStages(FusionContext& context) {
     } else {
       stages.push_back({*root, Partition(&context, *root)});
     }
+  }
+  for (Stage& stage : stages) {
+    const auto elements = elements_of_top_k.find(stage.root.node);
+    if (stage.routine && elements != elements_of_top_k.end()) stage.routine->elements = elements->second;
   }
   // A stage reads only nodes before its own, but a copy reads its own.
   std::ranges::sort(stages, {}, [](const Stage& stage) {
@@ -75,19 +86,25 @@ std::map<int, Wave> GroupIntoWaves(const FusionContext& context, std::vector<Sta
     if (stage.routine) {
       for (const RoutineStep::Operand& operand : stage.routine->operands)
         written = std::max(written, ready_after[operand.buffer] + 1);
+      if (stage.routine->elements) ready_after[*stage.routine->elements] = written;
       waves[written].routines.push_back(*std::move(stage.routine));
     }
     for (Phase& phase : stage.phases) {
-      int after = 0;
+      std::vector<int> earliest;
       for (const Nest& nest : phase) {
+        int& wave = earliest.emplace_back(1);
         for (ExprId id : nest.Body(context.exprs)) {
           const ScalarExpr& expr = context.exprs[id];
-          if (expr.kind == ScalarExpr::Kind::kLoad) after = std::max(after, ready_after[expr.immediate]);
+          if (expr.kind == ScalarExpr::Kind::kLoad) wave = std::max(wave, ready_after[expr.immediate] + 1);
         }
       }
       if (phase.empty()) continue;
-      written = after + 1;
-      std::ranges::move(phase, std::back_inserter(waves[written].nests));
+      written = std::ranges::max(earliest);
+      // Siblings wait for one another, to be merged. The steps of a recurrence join the state that they
+      // share.
+      const bool stays_together = phase.size() < kLeastStepsOfARecurrence;
+      for (size_t i = 0; i < phase.size(); ++i)
+        waves[stays_together ? written : earliest[i]].nests.push_back(std::move(phase[i]));
     }
   }
   return waves;
@@ -109,19 +126,6 @@ std::vector<Nest> Arrange(ExprPool* exprs, std::vector<Nest> nests) {
   return nests;
 }
 
-std::vector<int> BuffersOf(const Step& step) {
-  std::vector<int> buffers;
-  if (const auto* routine = std::get_if<RoutineStep>(&step.work)) {
-    for (const RoutineStep::Operand& operand : routine->operands) buffers.push_back(operand.buffer);
-    buffers.push_back(routine->result);
-    return buffers;
-  }
-  for (const Launch::StreamPlace& stream : std::get<Launch>(step.work).streams) {
-    if (stream.buffer != Launch::kNoBuffer) buffers.push_back(stream.buffer);
-  }
-  return buffers;
-}
-
 // Fills in the plan's launches, which are in the order of `extracted`.
 void AddKernels(Plan& plan, std::span<ExtractedKernel> extracted) {
   absl::flat_hash_map<std::string, int> positions;
@@ -136,6 +140,7 @@ void AddKernels(Plan& plan, std::span<ExtractedKernel> extracted) {
     if (!std::holds_alternative<Launch>(step.work)) continue;
     auto& [kernel, launch] = *next++;
     launch.kernel = add(kernel);
+    launch.total_without_a_hit = TotalWithoutAHit(kernel, launch);
     launch.is_streamed = SuitsStreaming(kernel, launch);
     if (launch.is_streamed && OutputsAlignTogether(kernel, launch)) {
       kernel.bypasses_cache = true;
@@ -148,7 +153,7 @@ void AddKernels(Plan& plan, std::span<ExtractedKernel> extracted) {
 void MarkLifetimes(Plan& plan) {
   std::vector<Step*> last_use(plan.buffers.size());
   for (Step& step : plan.steps) {
-    for (int buffer : BuffersOf(step)) {
+    for (int buffer : step.Buffers()) {
       if (plan.buffers[buffer].kind != Buffer::Kind::kTemporary) continue;
       if (std::exchange(last_use[buffer], &step) == nullptr) step.first_uses.push_back(buffer);
     }
@@ -173,6 +178,7 @@ Plan Lower(const Graph& graph, std::span<const Dims> input_strides) {
   }
   ShareKernels(extracted);
   AddKernels(plan, extracted);
+  FeedTopK(plan);
   MarkLifetimes(plan);
   return plan;
 }

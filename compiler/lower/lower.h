@@ -4,8 +4,8 @@
 //   after    for i < 100: out[2*i] = x[i] & 15; out[2*i + 1] = x[i] >> 4
 //
 // The passes, in order, are materialize.h, partition.h, arrange_loops.h with merge_siblings.h,
-// extract_kernel.h, share_kernels.h and streaming.h. Their examples index arrays by element in row-major
-// order, though the code's addresses are in bytes.
+// extract_kernel.h, share_kernels.h, early_exit.h, streaming.h and feed_top_k.h. Their examples index arrays
+// by element in row-major order, though the code's addresses are in bytes.
 #pragma once
 
 #include <span>

@@ -26,6 +26,9 @@ constexpr int64_t kLargestSmallOperandBytes = 1 << 20;
 // Each view of a value that has pieces cuts its reader's loops anew, so the code grows with their product.
 constexpr int64_t kMaxCostOfAllPieces = 48;
 
+// A recurrence's state is stored after this many steps, so that its kernels repeat and compile once.
+constexpr int kStepsOfAKernel = 16;
+
 // Levels of a tree of float sums are fused until one total has this many terms. With more, the loads of
 // a vector's lanes would lie too far apart to shuffle cheaply.
 constexpr int64_t kFusedTreeTerms = 8;
@@ -51,6 +54,7 @@ struct Uses {
   bool is_only_joined = true;
   NodeId last_user = 0;
   bool is_read = false;  // And not only assigned to.
+  bool ends_some_steps = false;
 };
 
 // How often a view or a reshape gives one element several times in a row.
@@ -91,6 +95,9 @@ std::vector<Uses> FindUses(const Graph& graph) {
       operand.last_user = std::max(operand.last_user, id);
       operand.is_read |= node.op != Op::kUpdate || i > 0;
       operand.is_only_joined &= node.op == Op::kConcat;
+      const bool joins_steps = node.op == Op::kConcat && node.operands.size() >= kLeastStepsOfARecurrence;
+      operand.ends_some_steps |= joins_steps ? (i + 1) % kStepsOfAKernel == 0
+                                             : OnlyMovesIndices(node.op) && uses[id].ends_some_steps;
       if (OnlyMovesIndices(node.op)) {
         operand.reads += uses[id].reads;
         operand.evaluations += uses[id].evaluations / InnerRepeats(node);
@@ -125,9 +132,8 @@ class CostModel {
       if (graph_[id].op == Op::kUpdate) updates_in_a_row_[id] = updates_in_a_row_[graph_[id].operands[0]] + 1;
       tree_terms_[id] = TreeTerms(graph_[id]);
       const std::string_view reason = Reason(id);
-      if (reason.empty()) continue;
-      Store(id, reason);
-      if (IsElementwise(graph_[id].op)) StoreSharedWork(id);
+      if (!reason.empty()) Store(id, reason);
+      if (IsElementwise(graph_[id].op) && (!reason.empty() || uses_[id].ends_some_steps)) StoreSharedWork(id);
     }
     return std::move(reasons_);
   }
@@ -180,7 +186,7 @@ class CostModel {
     const int64_t cost = costs_[id];
     if (OnlyMovesIndices(node.op)) return {};
     if (node.op == Op::kScan) return "a scan has loops of its own";
-    if (HasTrait(node.op, kRoutine)) return "a routine is not a loop nest";
+    if (HasTrait(node.op, kRoutine) || IsElementsOfTopK(graph_, node)) return "a routine is not a loop nest";
     if (node.op == Op::kDynamicUpdate) return "its window is placed at run time";
     if (node.op == Op::kReduce && !IsShortReduction(graph_, node))
       return "a long reduction has loops of its own";
@@ -259,6 +265,12 @@ class CostModel {
 }  // namespace
 
 std::vector<std::string_view> ChooseMaterialized(const Graph& graph) { return CostModel(graph).Choose(); }
+
+bool IsElementsOfTopK(const Graph& graph, const Node& node) {
+  if (node.op != Op::kGather || node.as<AxisAttrs>().axis + 1 != node.type.rank()) return false;
+  const Node& positions = graph[node.operands[1]];
+  return positions.op == Op::kTopK && positions.operands[0] == node.operands[0];
+}
 
 int64_t ReducedCount(const Graph& graph, const Node& reduce) {
   int64_t count = 1;

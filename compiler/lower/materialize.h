@@ -25,4 +25,10 @@ int64_t ReducedCount(const Graph& graph, const Node& reduce);
 // Whether a kReduce node is written out as an expression, and not as loops.
 bool IsShortReduction(const Graph& graph, const Node& reduce);
 
+// Whether the node takes from a top-k's source what its positions name, as np.sort does.
+bool IsElementsOfTopK(const Graph& graph, const Node& node);
+
+// A concat of this many pieces is taken for the results of a loop that was written out.
+inline constexpr size_t kLeastStepsOfARecurrence = 64;
+
 }  // namespace bitlathe

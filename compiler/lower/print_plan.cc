@@ -71,8 +71,13 @@ std::string PrintLaunch(const Plan& plan, const Launch& launch) {
       text += fmt::format(" (tiles of {})", kernel.loops[loop].step);
     if (loop == kernel.vector_loop) text += " (vector)";
   }
-  if (launch.is_streamed) text += ", streamed";
-  if (launch.aligned_kernel) text += fmt::format(" by kernel {} where aligned", *launch.aligned_kernel);
+  if (launch.total_without_a_hit) text += ", until a hit";
+  if (launch.strip_loop) {
+    text += fmt::format(", in strips of i{} for the top-k", *launch.strip_loop);
+  } else if (launch.is_streamed) {
+    text += ", streamed";
+    if (launch.aligned_kernel) text += fmt::format(" by kernel {} where aligned", *launch.aligned_kernel);
+  }
   text += '\n';
   for (int index = 0; const auto& [buffer, start, strides] : launch.streams) {
     text += fmt::format("  s{} = {}{}", index++,
@@ -103,6 +108,7 @@ std::string Print(const Plan& plan, std::span<const std::vector<std::string>> re
       std::vector<std::string> operands;
       for (const RoutineStep::Operand& operand : routine->operands)
         operands.push_back(plan.buffers[operand.buffer].name);
+      if (routine->elements) text += plan.buffers[*routine->elements].name + ", ";
       text += fmt::format("{} = {}({})\n", plan.buffers[routine->result].name, Info(routine->node.op).name,
                           fmt::join(operands, ", "));
     } else {

@@ -19,6 +19,7 @@ class KernelCall {
   int64_t start(int stream) const { return arguments_[kernel_->StartSlot(stream)]; }
   int64_t& start(int stream) { return arguments_[kernel_->StartSlot(stream)]; }
   int64_t stride(int stream, int loop) const { return arguments_[kernel_->StrideSlot(stream, loop)]; }
+  int64_t& stride(int stream, int loop) { return arguments_[kernel_->StrideSlot(stream, loop)]; }
 
   // A piece of a loop is at least one step long, so its overlapping last block stays within it.
   int64_t MostPieces(int loop) const;

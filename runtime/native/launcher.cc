@@ -27,6 +27,9 @@ constexpr int64_t kMostTotals = 256;
 constexpr int64_t kMostTotalsOfLongWork = 65536;
 constexpr int64_t kMostTotalsOfSlices = 64;
 constexpr int64_t kSlicesForEachPiece = 16;
+// Each part of a search is this many times as long as the one before.
+constexpr int64_t kFirstSearchedPart = 8192;
+constexpr int64_t kSearchGrowth = 4;
 
 double WorkOf(const Kernel& kernel, const Launch& launch) {
   auto work = static_cast<double>(kernel.exprs.size()) / 2;
@@ -83,9 +86,31 @@ void Launcher::ForEach(int64_t count, absl::FunctionRef<void(int64_t)> run_piece
   ThreadPool::Task(pool_).ForEach(0, count, run_piece);
 }
 
+// A part with no hit adds nothing to the total, so the next may overwrite it.
+void Launcher::Search(const Plan& plan, const Launch& launch, std::span<const KernelFunction> functions,
+                      std::span<std::byte* const> buffers) {
+  const Kernel& kernel = plan.kernels[launch.kernel].kernel;
+  const ScalarExpr& place = kernel.exprs[kernel.stores[0].place];
+  const Launch::StreamPlace& stream = launch.streams[place.immediate];
+  const Tensor total({place.dtype, {}}, buffers[stream.buffer] + stream.start + place.address.constant(),
+                     nullptr);
+  for (int64_t done = 0, count = kFirstSearchedPart; done < launch.extents[0]; count *= kSearchGrowth) {
+    const int64_t left = launch.extents[0] - done;
+    Launch part = launch.Part(0, done, left / 2 < count ? left : count);
+    part.total_without_a_hit.reset();
+    Run(plan, part, functions, buffers);
+    if (total.At(0) != launch.total_without_a_hit) return;
+    done += part.extents[0];
+  }
+}
+
 std::optional<KernelFault> Launcher::Run(const Plan& plan, const Launch& launch,
                                          std::span<const KernelFunction> functions,
                                          std::span<std::byte* const> buffers) {
+  if (launch.total_without_a_hit && launch.extents[0] > kFirstSearchedPart) {
+    Search(plan, launch, functions, buffers);
+    return std::nullopt;
+  }
   const Kernel& kernel = plan.kernels[launch.kernel].kernel;
   const KernelFunction function = functions[launch.kernel];
   const KernelCall whole(kernel, launch, function, buffers);

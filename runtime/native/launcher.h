@@ -25,6 +25,9 @@ class Launcher : public Helpers {
   void ForEach(int64_t count, absl::FunctionRef<void(int64_t)> run_piece) override;
 
  private:
+  void Search(const Plan& plan, const Launch& launch, std::span<const KernelFunction> functions,
+              std::span<std::byte* const> buffers);
+
   const int threads_;
   ThreadPool pool_;
 };

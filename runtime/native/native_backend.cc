@@ -5,13 +5,13 @@
 #include "compiler/base/buffer_pool.h"
 #include "compiler/base/checkpoint.h"
 #include "compiler/codegen/code_generator.h"
-#include "compiler/eval/routines.h"
 #include "compiler/lower/print_plan.h"
 #include "compiler/vectorize/vectorize.h"
 #include "runtime/guarded.h"
 #include "runtime/native/disk_cache.h"
 #include "runtime/native/kernel_cache.h"
 #include "runtime/native/launcher.h"
+#include "runtime/native/plan_run.h"
 #include "runtime/programs/lru_cache.h"
 #include "runtime/worker/worker_pool.h"
 
@@ -26,14 +26,6 @@ struct Failure {
   Status status;
   std::chrono::steady_clock::time_point expiry;
 };
-
-void RunStep(const RoutineStep& step, std::span<std::byte* const> buffers, Helpers& helpers) {
-  absl::InlinedVector<Tensor, 3> operands;
-  for (const auto& [buffer, dtype, layout] : step.operands)
-    operands.emplace_back(TensorType{dtype, layout.shape}, layout.strides, buffers[buffer] + layout.offset,
-                          nullptr);
-  RunRoutine(step.node, operands, Tensor(step.node.type, buffers[step.result], nullptr), helpers);
-}
 
 }  // namespace
 
@@ -117,21 +109,7 @@ struct NativeBackend::Parts {
   std::atomic<int64_t> disk_hits = 0;
 };
 
-double TemporaryBytes(const Executable& executable) {
-  const Plan& plan = *executable.plan;
-  const auto bytes_of = [&](int buffer) {
-    return static_cast<double>(BufferPool::BytesTakenBy(plan.buffers[buffer].type.byte_size()));
-  };
-  double held = 0;
-  double most = 0;
-  for (const Step& step : plan.steps) {
-    for (int buffer : step.first_uses) held += bytes_of(buffer);
-    const auto* routine = std::get_if<RoutineStep>(&step.work);
-    most = std::max(most, held + (routine != nullptr ? RoutineScratchBytes(routine->node) : 0));
-    for (int buffer : step.last_uses) held -= bytes_of(buffer);
-  }
-  return most;
-}
+double TemporaryBytes(const Executable& executable) { return PeakTemporaryBytes(*executable.plan); }
 
 StatusOr<std::unique_ptr<NativeBackend>> NativeBackend::Create(const Options& options, BufferPool* pool) {
   BITLATHE_ASSIGN(Target target, Target::ForCpu(options.cpu));
@@ -189,38 +167,9 @@ std::shared_ptr<const Executable> NativeBackend::LoadIfCached(std::shared_ptr<co
 
 Status NativeBackend::Run(const Executable& executable, std::span<const Tensor> inputs,
                           std::span<const Tensor> outputs) {
-  const Plan& plan = *executable.plan;
-  absl::InlinedVector<std::byte*, 16> addresses;
-  for (const Buffer& buffer : plan.buffers) {
-    const Tensor* tensor = &buffer.constant;
-    if (buffer.kind == Buffer::Kind::kInput) tensor = &inputs[buffer.port];
-    if (buffer.kind == Buffer::Kind::kOutput) tensor = &outputs[buffer.port];
-    BITLATHE_CHECK(buffer.kind == Buffer::Kind::kTemporary || tensor->type() == buffer.type);
-    addresses.push_back(tensor->data());
-  }
-
   absl::InlinedVector<KernelFunction, 4> functions;
   for (const auto& kernel : executable.kernels) functions.push_back(kernel->function);
-
-  absl::flat_hash_map<int, Tensor> temporaries;
-  for (const Step& step : plan.steps) {
-    Checkpoint();
-    for (int buffer : step.first_uses) {
-      BITLATHE_ASSIGN(temporaries[buffer], parts_->pool.Allocate(plan.buffers[buffer].type));
-      addresses[buffer] = temporaries[buffer].data();
-    }
-    if (const auto* routine = std::get_if<RoutineStep>(&step.work)) {
-      RunStep(*routine, addresses, parts_->launcher);
-    } else {
-      const auto& launch = std::get<Launch>(step.work);
-      if (const auto fault = parts_->launcher.Run(plan, launch, functions, addresses)) {
-        const Plan::Check& check = plan.checks[launch.checks[fault->check]];
-        return check.range.Failure(check.dtype, fault->value);
-      }
-    }
-    for (int buffer : step.last_uses) temporaries.erase(buffer);
-  }
-  return OkStatus();
+  return RunPlan(*executable.plan, functions, inputs, outputs, parts_->launcher, parts_->pool);
 }
 
 StatusOr<std::string> NativeBackend::Explain(const Plan& plan, Listing listing) {

@@ -121,7 +121,6 @@ def filtered(program, layout, data):
         "x[:-7, ::2]",
         "x[::3]",
         "x + np.uint8(len(x) % 7)",
-        "x if len(x) % 7 == 6 else ~x",
         "np.pad(x, 2, 'edge')",
         "x - x[0]",
         "x[:9]",
@@ -132,6 +131,20 @@ def test_a_stream_gives_what_the_whole_would(program, body):
     done = filtered(program(f"f(x): return {body}"), "uint8[-1,10]", x.tobytes())
     assert done.returncode == 0, done.stderr
     assert done.stdout == eval(body).tobytes()
+
+
+def test_a_stream_whose_length_would_change_the_rows_written(program):
+    done = filtered(program("f(x): return x if len(x) % 7 == 6 else ~x"), "uint8[-1,10]", bytes(500_000))
+    assert done.returncode == 1
+    assert b"other rows than those already written" in done.stderr
+
+
+def test_a_record_may_hold_a_string_that_the_program_leaves_alone(program, tmp_path):
+    x = np.array([(1, b"ab"), (2, b"c")], "u1,S2")
+    np.save(tmp_path / "x.npy", x)
+    words = command("run", program("f(x): return x[x['f0'] > 1]"), "x=x.npy", "-o", "y.npy")
+    subprocess.run(words, cwd=tmp_path, env=ENVIRONMENT, check=True)
+    assert np.load(tmp_path / "y.npy").tolist() == [(2, b"c")]
 
 
 def test_a_stream_that_ends_inside_a_row(program):

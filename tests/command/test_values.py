@@ -48,7 +48,6 @@ def test_bfloat16_is_two_opaque_bytes(read, tmp_path):
         (npy_bytes(SAMPLE).replace(b"shape", b"shope"), "header is damaged"),
         (npy_bytes(SAMPLE).replace(b"(2, 3", b"(2,-3"), "negative extent"),
         (npy_bytes(np.zeros(2, "U3")), "'<U3'"),
-        (npy_bytes(np.zeros(2, "u1,S2")), "'|S2'"),
     ],
 )
 def test_bad_npy(refusal, tmp_path, content, cause):

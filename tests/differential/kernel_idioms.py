@@ -88,6 +88,46 @@ def few_of_many(rng):
     return f"{many}[y], {many}[:{count(rng)}]", {"x": ("uint8", 999), "y": ("int8", 3)}
 
 
+def searches(rng):
+    """Hits lie on each side of the ends of the parts that a search takes."""
+    length = pick(rng, 8193, 16384, 41000, 180_001)
+    x = np.zeros(length, np.uint8)
+    hits = rng.choice([0, 8191, 8192, 40959, 40960, length - 1, length, length], pick(rng, 1, 2))
+    x[hits[hits < length]] = pick(rng, 1, 2, 255)
+    tests = pick(rng, "(x != 0)", "x.view(np.bool_)", "(x[::-1] > 0)")
+    body = f"t = {tests}\nt.any(), t.argmax(), (~t[1:]).all(), (~t[2:]).argmin(), x[3:].argmax()"
+    return pick(rng, body, "x.view(np.bool_).all()"), {"x": pick(rng, x, x, 2 - np.minimum(x, 2))}
+
+
+def nearest(rng):
+    dtype = pick(rng, "uint8", "int16", "int32", "float16", "float32", "float64", "uint64")
+    rows, k = pick(rng, 1, 3, 4, 17, 70), pick(rng, 1, 10, 100)
+    length = max(33_000, (1 << 20) // rows // np.dtype(dtype).itemsize) + pick(rng, 1, 64, 2047)
+    scores = "np.where(y[:, None, 0] > 0, x[:, 0], -x[:, 1])"
+    if "int" in dtype:
+        scores = pick(rng, scores, f"np.bitwise_count(y[:, None] ^ x).sum(-1, dtype=np.{dtype})")
+    found = f"bl.top_k({scores}, {k}, largest={pick(rng, True, False)})"
+    return found + pick(rng, "", "[0]", "[1]"), {"x": (dtype, length, 2), "y": (dtype, rows, 2)}
+
+
+def sorted_values(rng):
+    dtype = pick(rng, *data.INTEGERS, "bool", "float16", "float32", "float64")
+    rows, length = pick(rng, 1, 3), pick(rng, 10, 33, 999)
+    x = pick(rng, (dtype, rows, length), rng.uniform(0, 99, (rows, length)).astype(dtype))
+    part = pick(rng, "", f"[:, : {length // 2}]", "[:, :3]", "[:, ::-2]")
+    return f"np.sort(x, kind='stable'){part}", {"x": x}
+
+
+def recurrences(rng):
+    step = pick(rng, "np.clip(s + x[:, i], -300, 300)", "s - (s >> 2) + x[:, i]", "s ^ x[:, i]")
+    body = f"""s, steps = x[:, 0].astype(np.int32), []
+for i in range(x.shape[1]):
+    s = {step}
+    steps.append({pick(rng, "s", "s.astype(np.int16)")})
+np.stack(steps, {pick(rng, 0, 1)})"""
+    return body, {"x": (pick(rng, *NARROW), count(rng), pick(rng, 63, 64, 83))}
+
+
 FORMS = [
     dot_products,
     nibble_products,
@@ -97,11 +137,18 @@ FORMS = [
     fields_by_weights,
     interleaved_stencils,
     few_of_many,
+    searches,
+    nearest,
+    sorted_values,
+    recurrences,
 ]
 
 
 def generate(seed):
     rng = np.random.default_rng(seed)
     body, layouts = FORMS[seed % len(FORMS)](rng)
-    inputs = {name: data.random_array(rng, dtype, shape) for name, (dtype, *shape) in layouts.items()}
+    inputs = {
+        name: layout if isinstance(layout, np.ndarray) else data.random_array(rng, layout[0], layout[1:])
+        for name, layout in layouts.items()
+    }
     return Case(compare.program(body, inputs), inputs)

@@ -58,8 +58,8 @@ MUTATIONS = [
     Mutation(
         "a table look-up loads one entry too many",
         "compiler/vectorize/bundler_loads.cc",
-        "entry < entries ?",
-        "entry <= entries ?",
+        "entry < table.entries ?",
+        "entry <= table.entries ?",
     ),
 ]
 

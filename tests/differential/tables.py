@@ -11,8 +11,8 @@ from tests.differential.driver import COMPILED, INTERPRETED
 
 
 def rows(text):
-    """One row a line. A semicolon separates a row's statements."""
-    return [line.strip() for line in text.strip().splitlines() if line.strip()]
+    """One row a line. A semicolon separates a row's statements, and a backslash continues a row."""
+    return [re.sub(" {4,}", " ", line.strip()) for line in text.strip().splitlines() if line.strip()]
 
 
 def seed_of(*words):

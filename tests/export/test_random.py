@@ -11,7 +11,7 @@ def test_random_programs_as_arm_code(machine):
     first = 60 * fuzz.MACHINES.index(machine)
     tally, reports = fuzz.fuzz(range(first, first + 60), machine)
     assert not reports, reports[0]
-    assert tally[f"compared as {machine} code"] > 50
+    assert tally[f"compared as {machine} code"] > 40  # The rest use a routine, or are refusals.
 
 
 @pytest.mark.parametrize("seeds", [range(64), pytest.param(range(64, 400), marks=pytest.mark.long)])

@@ -175,13 +175,18 @@ def compute_now(
 def _add_views(
     trace: Trace, result: Any, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
-    parent, rest = args[0], args[1:]
+    start = int(function is np.einsum)  # Its subscripts come first.
+    before, parent, rest = args[:start], args[start], args[start + 1 :]
     if any(map(_is_operand, leaves((rest, tuple(kwargs.values()))))) or type(parent) not in kinds.ARRAYS:
         raise NotCompiled("this form of the call is not compiled")
+
+    def remake(array: np.ndarray) -> Any:
+        return function(*before, array, *rest, **kwargs)
+
     if type(result) not in (tuple, list):
-        return views.add(trace, parent, result, lambda array: function(array, *rest, **kwargs))
+        return views.add(trace, parent, result, remake)
     for position, item in enumerate(result):
-        views.add(trace, parent, item, lambda array, i=position: function(array, *rest, **kwargs)[i])  # type: ignore[misc]
+        views.add(trace, parent, item, lambda array, i=position: remake(array)[i])  # type: ignore[misc]
     return result
 
 
