@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <list>
 #include <span>
 #include <tuple>
@@ -128,6 +129,17 @@ void LoadPages(const Tensor& part) {
 void ReleasePages(const Tensor& part) {
   if (const std::span<std::byte> pages = PagesOf(part); !pages.empty())
     madvise(pages.data(), pages.size(), MADV_DONTNEED);
+}
+
+Tensor MovedInto(const Tensor& memory, const Tensor& source) {
+  if (!source.IsRowMajor()) return PackedInto(memory, source);
+  constexpr int64_t kPartBytes = 2 << 20;
+  for (int64_t done = 0, size = source.type().byte_size(); done < size; done += kPartBytes) {
+    const int64_t count = std::min(kPartBytes, size - done);
+    std::memcpy(memory.data() + done, source.data() + done, count);
+    ReleasePages(Tensor({DType::kUint8, {count}}, source.data() + done, source.owner()));
+  }
+  return memory;
 }
 
 Status CheckFilesAreWhole() {

@@ -23,6 +23,9 @@ StatusOr<Tensor> AllocateOnDisk(const TensorType& type);
 void LoadPages(const Tensor& part);
 void ReleasePages(const Tensor& part);
 
+// As PackedInto, but a file's pages are released as they are copied.
+Tensor MovedInto(const Tensor& memory, const Tensor& source);
+
 // A file that has shrunk reads as zeros to the end of its last page, so results wait for this.
 Status CheckFilesAreWhole();
 

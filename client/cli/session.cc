@@ -8,6 +8,7 @@
 
 #include "client/cli/input_value.h"
 #include "client/cli/local_engine.h"
+#include "client/cli/mapped_file.h"
 #include "client/cli/owner.h"
 #include "client/cli/program_file.h"
 #include "client/cli/resident_value.h"
@@ -92,7 +93,7 @@ StatusOr<client::Input> Session::ReadInput(const std::string& argument, const Co
                                                  pool_));
     if (line.command == Command::kBench) {  // It times memory, and not a file's pages.
       BITLATHE_ASSIGN(const Tensor memory, pool_.Allocate(array.tensor.type()));
-      array.tensor = PackedInto(memory, array.tensor);
+      array.tensor = MovedInto(memory, array.tensor);
     }
     input.value = array.tensor;
     input.big_endian = array.big_endian;

@@ -17,6 +17,9 @@ namespace intrinsic = llvm::Intrinsic;
 using BySize = std::array<intrinsic::ID, 3>;
 constexpr BySize kX86Lookups = {intrinsic::x86_ssse3_pshuf_b_128, intrinsic::x86_avx2_pshuf_b,
                                 intrinsic::x86_avx512_pshuf_b_512};
+constexpr BySize kX86Windows = {intrinsic::x86_avx512_pmultishift_qb_128,
+                                intrinsic::x86_avx512_pmultishift_qb_256,
+                                intrinsic::x86_avx512_pmultishift_qb_512};
 constexpr BySize kX86Sums = {intrinsic::x86_sse2_psad_bw, intrinsic::x86_avx2_psad_bw,
                              intrinsic::x86_avx512_psad_bw_512};
 constexpr BySize kX86PairProducts = {intrinsic::x86_sse2_pmadd_wd, intrinsic::x86_avx2_pmadd_wd,
@@ -85,6 +88,40 @@ Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, Value* table,
     return ir.CreateIntrinsic(
         parts[1]->getType(), is_arm ? intrinsic::aarch64_neon_tbl1 : ForSizeOf(kX86Lookups, parts[1]), parts);
   });
+}
+
+Value* EmitWideLookup(llvm::IRBuilder<>& ir, Value* table, Value* indices) {
+  constexpr unsigned kLanes = 64;
+  const unsigned lanes = LanesOf(indices);
+  BITLATHE_CHECK(lanes <= kLanes);
+  const auto slice = [&](Value* of, unsigned first, unsigned count, unsigned padding = 0) {
+    return ir.CreateShuffleVector(of, llvm::createSequentialMask(first, count, padding));
+  };
+  Value* picks = ir.CreateFreeze(slice(indices, 0, lanes, kLanes - lanes));
+  Value* found =
+      LanesOf(table) == kLanes
+          ? ir.CreateIntrinsic(picks->getType(), intrinsic::x86_avx512_permvar_qi_512, {table, picks})
+          : ir.CreateIntrinsic(picks->getType(), intrinsic::x86_avx512_vpermi2var_qi_512,
+                               {slice(table, 0, kLanes), picks, slice(table, kLanes, kLanes)});
+  return slice(found, 0, lanes);
+}
+
+// The instruction takes each byte from any bit of its 64-bit lane, and wraps round.
+Value* EmitByteShifts(llvm::IRBuilder<>& ir, const Target& target, Value* bytes,
+                      const llvm::ConstantDataVector& counts, bool is_left) {
+  std::vector<uint8_t> starts;
+  std::vector<uint8_t> masks;
+  for (unsigned lane = 0; lane < LanesOf(bytes); ++lane) {
+    const uint64_t count = std::min<uint64_t>(counts.getElementAsInteger(lane), 8);
+    starts.push_back((8 * lane + (is_left ? -count : count)) % 64);
+    masks.push_back(is_left ? 0xFF << count : 0xFF >> count);
+  }
+  Value* windows = ForEachRegister(
+      ir, target, {llvm::ConstantDataVector::get(ir.getContext(), starts), bytes},
+      [&](llvm::ArrayRef<Value*> parts) {
+        return ir.CreateIntrinsic(parts[1]->getType(), ForSizeOf(kX86Windows, parts[1]), parts);
+      });
+  return ir.CreateAnd(windows, llvm::ConstantDataVector::get(ir.getContext(), masks));
 }
 
 Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, Value* bytes) {

@@ -11,6 +11,13 @@ namespace bitlathe {
 llvm::Value* EmitByteLookup(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* table,
                             llvm::Value* indices);
 
+// Inst::Kind::kWideLookup, for a target with byte permutes.
+llvm::Value* EmitWideLookup(llvm::IRBuilder<>& ir, llvm::Value* table, llvm::Value* indices);
+
+// For such a target: 16 or more bytes, each shifted by its own constant, with zeros shifted in.
+llvm::Value* EmitByteShifts(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* bytes,
+                            const llvm::ConstantDataVector& counts, bool is_left);
+
 // Inst::Kind::kSumBytes.
 llvm::Value* EmitByteSums(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* bytes);
 

@@ -240,6 +240,7 @@ class KernelEmitter {
       case Kind::kShuffle: return EmitShuffle(inst, std::move(operands));
       case Kind::kConcat: return EmitConcat(operands, type);
       case Kind::kLookup: return EmitByteLookup(ir_, target_, operands[0], operands[1]);
+      case Kind::kWideLookup: return EmitWideLookup(ir_, operands[0], operands[1]);
       case Kind::kSumBytes: return EmitByteSums(ir_, target_, operands[0]);
       case Kind::kPairProducts: return EmitPairProducts(ir_, target_, operands[0], operands[1]);
       case Kind::kRequire: return EmitRequire(inst, operands);

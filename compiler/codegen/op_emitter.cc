@@ -2,6 +2,8 @@
 
 #include <llvm/IR/PatternMatch.h>
 
+#include "compiler/codegen/byte_intrinsics.h"
+
 namespace bitlathe {
 
 using llvm::Value;
@@ -165,6 +167,11 @@ Value* OpEmitter::ReverseBits(Value* value) {
 
 Value* OpEmitter::Shift(Op op, bool is_signed, Value* value, Value* count) {
   const unsigned width = value->getType()->getScalarSizeInBits();
+  const auto* counts = llvm::dyn_cast<llvm::ConstantDataVector>(count);
+  const bool shifts_bytes_apart =
+      width == 8 && counts != nullptr && !counts->isSplat() && counts->getNumElements() >= kSectionBytes;
+  if (shifts_bytes_apart && target_.vectors.has_byte_permutes && (op == Op::kShl || !is_signed))
+    return EmitByteShifts(ir_, target_, value, *counts, op == Op::kShl);
   Value* in_range = ir_.CreateICmpULT(count, Integer(count, width));
   if (op == Op::kShr && is_signed)
     return ir_.CreateAShr(value, Choose(in_range, count, Integer(count, width - 1)));

@@ -69,7 +69,8 @@ Target X86Target(const llvm::Triple& triple, const std::string& cpu, const Featu
           .vectors = {.register_bytes = bytes,
                       .has_byte_lookup = processor->checkFeatures("+ssse3"),
                       .lookup_wraps = true,
-                      .has_lane_shifts = has_avx512},
+                      .has_lane_shifts = has_avx512,
+                      .has_byte_permutes = has_avx512 && processor->checkFeatures("+avx512vbmi")},
           .native_bytes = bytes,
           .converts_float16 = processor->checkFeatures("+f16c")};
 }

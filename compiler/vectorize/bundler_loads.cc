@@ -45,6 +45,16 @@ InstId TableSection(VectorBuilder& builder, const Table& table, int first, int b
 // differences.
 InstId LookUpSections(VectorBuilder& builder, const Table& table, int first, int byte, InstId indices) {
   const int lanes = builder.lanes(indices);
+  if (builder.target().has_byte_permutes && table.entries - first > kSectionBytes) {
+    const int count = table.entries - first > kHalfTable / 2 ? kHalfTable : kHalfTable / 2;
+    std::vector<InstId> sections;
+    for (int entry = first; entry < first + count; entry += kSectionBytes)
+      sections.push_back(TableSection(builder, table, entry, byte, kSectionBytes));
+    return builder.Add({.kind = Inst::Kind::kWideLookup,
+                        .dtype = DType::kUint8,
+                        .lanes = lanes,
+                        .operands = {builder.Concat(sections), indices}});
+  }
   InstId result = kNoInst;
   for (int entry = first; entry < std::min(table.entries, first + kHalfTable); entry += kSectionBytes) {
     InstId section = TableSection(builder, table, entry, byte, lanes);

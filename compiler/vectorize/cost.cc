@@ -27,6 +27,7 @@ class CostModel {
       case Kind::kShuffle: return OfShuffle(inst);
       case Kind::kConcat: return std::max(0.0, static_cast<double>(inst.operands.size()) - Registers(inst));
       case Kind::kLookup:
+      case Kind::kWideLookup:
       case Kind::kPairProducts:
       case Kind::kSumBytes: return Registers(inst);
       case Kind::kRequire: return 2 + 3 * Registers(inst);

@@ -13,9 +13,10 @@ namespace bitlathe {
 // What the vectoriser needs to know of a processor.
 struct VectorTarget {
   int register_bytes = 16;
-  bool has_byte_lookup = true;  // A byte shuffle with run-time indices.
-  bool lookup_wraps = false;    // Indices from 16 to 127 pick by their low four bits, and do not give 0.
-  bool has_lane_shifts = true;  // Shifts of 8- and 16-bit lanes by different counts.
+  bool has_byte_lookup = true;     // A byte shuffle with run-time indices.
+  bool lookup_wraps = false;       // Indices from 16 to 127 pick by their low four bits, and do not give 0.
+  bool has_lane_shifts = true;     // Shifts of 8- and 16-bit lanes by different counts.
+  bool has_byte_permutes = false;  // AVX-512 VBMI, whose shuffles and shifts cross sections and bytes.
 };
 
 // Wide registers shuffle cheaply only within sections of this size.
@@ -49,6 +50,7 @@ struct Inst {
     kShuffle,       // `data` picks from the lanes of one operand, or two of one size; -1 is any value.
     kConcat,        // The lanes of operands of one size.
     kLookup,        // The first operand repeats 16 bytes, and the second picks from them. From 128 up, 0.
+    kWideLookup,    // The first operand has 64 or 128 bytes, and the low bits of the second pick from them.
     kSumBytes,      // Each eight bytes added into one uint64.
     kPairProducts,  // Two vectors of int16 multiplied, and each two neighbours added into one int32.
     kRequire,       // As ScalarExpr::Kind::kRequire, with the check in `data[0]`.

@@ -88,6 +88,12 @@ def few_of_many(rng):
     return f"{many}[y], {many}[:{count(rng)}]", {"x": ("uint8", 999), "y": ("int8", 3)}
 
 
+def shifted_bytes(rng):
+    shift, width = pick(rng, "<<", ">>"), pick(rng, 2, 4, 8)
+    arms = ", ".join(f"x[:, {i}] {shift} {rng.integers(8)}" for i in range(width))
+    return f"np.stack([{arms}], 1)", {"x": (pick(rng, "uint8", "uint8", "int8"), count(rng), width)}
+
+
 def searches(rng):
     """Hits lie on each side of the ends of the parts that a search takes."""
     length = pick(rng, 8193, 16384, 41000, 180_001)
@@ -137,6 +143,7 @@ FORMS = [
     fields_by_weights,
     interleaved_stencils,
     few_of_many,
+    shifted_bytes,
     searches,
     nearest,
     sorted_values,
