@@ -86,7 +86,7 @@ class Coverer {
       return InvalidArgument("at most {} extents may vary apart from each other, but {} do", kMaxVariables,
                              base_.size());
     }
-    if (const Status status = CoverAll(); !status.ok()) {
+    if (Status status = CoverAll(); !status.ok()) {
       if (base_.empty() || absl::IsUnimplemented(status)) return status;
       return InvalidArgument(
           "cannot export with these extents open: {}. Give the extent in question as a number",
@@ -131,7 +131,7 @@ class Coverer {
     coverage_.variable_of = std::move(variable_of);
     greatest_ = GreatestSize(count);
     base_.assign(count, greatest_);
-    const Status at_first = SampleAt(base_).status();
+    Status at_first = SampleAt(base_).status();
     // A program that is past a limit, as by looping over an open axis, is so at all large sizes.
     if (count == 0 || !absl::IsInvalidArgument(at_first)) return at_first;
 
@@ -195,7 +195,7 @@ class Coverer {
       if (!Accepts(next)) continue;
       const int64_t period = next[variable] - base_[variable];
       sizes[variable] = EveryNth(base_[variable] % period, period);
-      const Status status = VariantFor(sizes).status();
+      Status status = VariantFor(sizes).status();
       if (status.ok()) {
         Coverage::Variable found{.greatest = greatest_, .period = period};
         for (const int64_t size : accepted) found.remainders.insert(size % period);

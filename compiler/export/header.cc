@@ -148,7 +148,7 @@ class HeaderWriter {
     const size_t first = std::ranges::find(variable_of, variable_of[parameter]) - variable_of.begin();
     if (first != parameter) return "equal to " + names_.extents[first];
     const auto& [least, greatest, period, remainders] = coverage_.variables[variable_of[parameter]];
-    const std::string range = fmt::format("from {} to {}", least, greatest);
+    std::string range = fmt::format("from {} to {}", least, greatest);
     if (std::ssize(remainders) == period) return range;
     if (remainders == std::set<int64_t>{0}) return fmt::format("{}, a multiple of {}", range, period);
     return fmt::format("{}, a multiple of {} plus {}", range, period, absl::StrJoin(remainders, " or "));

@@ -319,7 +319,7 @@ std::optional<Affine> ElementReader::ReadAffine(NodeId id, const Affine& positio
     return source ? ReadAffine(source->node, source->position) : std::nullopt;
   }
   const std::optional<Scaling> scaling = AsScaling(graph_, node);
-  const std::optional<Affine> first = ReadAffine(scaling ? scaling->operand : node.operands[0], position);
+  std::optional<Affine> first = ReadAffine(scaling ? scaling->operand : node.operands[0], position);
   if (!first || node.op == Op::kCast) return first;
   if (!scaling) {
     const std::optional<Affine> second = ReadAffine(node.operands[1], position);

@@ -4,6 +4,7 @@ import ctypes
 import platform
 import signal
 import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 import ml_dtypes  # noqa: F401 (teaches NumPy the name "bfloat16")
@@ -16,6 +17,9 @@ BASELINE_CPU = "x86-64-v2" if platform.machine() == "x86_64" else "generic"
 
 # The vector programs of AVX-512, split into the host's registers.
 WIDE_CPU = "host-wide"
+
+# Where the host has AVX-512, only this name gives AVX2's code.
+AVX2_CPU = "x86-64-v3" if " avx512bw" in Path("/proc/cpuinfo").read_text() else "host"
 
 
 class Run(NamedTuple):

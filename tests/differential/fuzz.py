@@ -13,14 +13,14 @@ from pathlib import Path
 from bench.jobs import input_flags
 from tests.differential import oracle
 from tests.differential.compare import find_fault
-from tests.differential.driver import COMPILED, EVERY_RUN, INTERPRETED, WIDE_CPU, Driver, compiled
+from tests.differential.driver import AVX2_CPU, COMPILED, EVERY_RUN, INTERPRETED, WIDE_CPU, Driver, compiled
 from tests.differential.generator import generate
 from tests.differential.shrink import shrink
 
 SHORT_RUN = 1500  # How many programs the ordinary test suite runs.
 
-# Compiling costs the most, so a seed gets one of the four ways: mostly the optimised ones.
-SHARE_OF_SEEDS = [COMPILED[way] for way in (0, 1, 0, 2, 0, 1, 0, 3, 1, 0)]
+# Compiling costs the most, so a seed gets one of the ways: mostly the optimised ones.
+SHARE_OF_SEEDS = [[*COMPILED, compiled(AVX2_CPU)][way] for way in (0, 1, 4, 2, 0, 1, 4, 3, 1, 0)]
 
 
 def runs_for(seed, engines):

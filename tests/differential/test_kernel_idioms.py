@@ -1,7 +1,7 @@
 import pytest
 
 from tests.differential import compare, oracle
-from tests.differential.driver import BASELINE_CPU, WIDE_CPU, compiled
+from tests.differential.driver import AVX2_CPU, BASELINE_CPU, WIDE_CPU, compiled
 from tests.differential.kernel_idioms import FORMS, generate
 
 
@@ -12,6 +12,6 @@ def test_at_each_vector_width(driver, form, rounds):
         case = generate(number * len(FORMS) + FORMS.index(form))
         verdict = oracle.evaluate(*case)
         assert verdict.outputs, verdict.refusal
-        runs = compiled("host") + compiled((BASELINE_CPU, WIDE_CPU)[number % 2])
+        runs = compiled("host") + compiled((BASELINE_CPU, WIDE_CPU, AVX2_CPU)[number % 3])
         fault = compare.find_fault(driver, *case, runs, verdict)
         assert fault is None, f"{fault}\n{case}"

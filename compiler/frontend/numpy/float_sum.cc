@@ -29,7 +29,7 @@ bool NeedsCast(const Array& array, DType dtype) {
 AxisOrder VisitingOrder(const FloatSum& sum) {
   const Array& source = *sum.source;
   if (sum.out == nullptr || !sum.out->strides) return IterationOrder(source);
-  Array totals{.type = source.type, .strides = *sum.out->strides};
+  Array totals{.type = source.type, .strides = sum.out->strides};
   for (int64_t axis : sum.axes) {
     if (totals.strides->size() < source.rank()) totals.strides->insert(totals.strides->begin() + axis, 0);
     totals.type.shape[axis] = 1;
