@@ -7,8 +7,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
-#include <cstring>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -21,7 +22,9 @@ Vector* Allocate(size_t bytes) {
   void* memory = mmap(nullptr, bytes + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   madvise(memory, bytes, MADV_HUGEPAGE);
-  return static_cast<Vector*>(std::memset(memory, 1, bytes));
+  // Some processors move lines of zeros, or of one value, twice as fast as real data.
+  std::generate_n(static_cast<uint64_t*>(memory), bytes / sizeof(uint64_t), std::mt19937_64());
+  return static_cast<Vector*>(memory);
 }
 
 struct Traffic {
