@@ -12,7 +12,7 @@ struct TopKTask {
   int64_t length;
   int64_t k;
   bool largest;
-  // Both are [rows, k] and row-major. One that is not wanted is null.
+  // Both are [rows, k] and row-major. One of them may be null.
   std::byte* positions = nullptr;
   std::byte* elements = nullptr;
 

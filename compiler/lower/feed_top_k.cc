@@ -50,7 +50,7 @@ void FeedTopK(Plan& plan) {
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     auto* top_k = std::get_if<RoutineStep>(&plan.steps[step].work);
     if (top_k == nullptr || top_k->node.op != Op::kTopK) continue;
-    top_k->is_result_read = !is_private(top_k->result, 1);
+    top_k->is_result_read = !top_k->elements || !is_private(top_k->result, 1);
     const int source = top_k->operands[0].buffer;
     auto* launch = is_private(source, 2) ? std::get_if<Launch>(&plan.steps[users[source][0]].work) : nullptr;
     if (launch == nullptr || !Strips::For(top_k->AsTopK())) continue;

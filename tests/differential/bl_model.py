@@ -30,7 +30,8 @@ def _window(x, starts, lengths, strides):
 
 def dynamic_slice(x, starts, lengths, strides=None):
     _require(all(length >= 1 for length in _integers(lengths)))
-    return x[_window(x, starts, _integers(lengths), [1] * x.ndim if strides is None else _integers(strides))]
+    steps = [1] * x.ndim if strides is None else _integers(strides)
+    return x[_window(x, starts, _integers(lengths), steps)].copy()
 
 
 def dynamic_update_slice(x, update, starts):
@@ -53,7 +54,7 @@ def onnx_slice(x, starts, ends, axes=None, steps=None):
         else:
             first, stop = min(max(first, 0), size - 1), min(max(stop, -1), size - 1)
         x = np.take(x, np.array(range(first, stop, step), np.int64), axis)
-    return x
+    return x.copy()
 
 
 def strided_slice(
@@ -80,7 +81,7 @@ def strided_slice(
         else:
             bounds = None if begin_mask >> i & 1 else first, None if end_mask >> i & 1 else stop
             index.append(builtins.slice(*bounds, step))
-    return x[tuple(index)]
+    return x[tuple(index)].copy()
 
 
 def slice(x, begin, size):
@@ -89,7 +90,7 @@ def slice(x, begin, size):
         stop = extent if count == -1 else first + count
         _require(0 <= first <= stop <= extent)
         window.append(builtins.slice(first, stop))
-    return x[tuple(window)]
+    return x[tuple(window)].copy()
 
 
 def split(x, sizes, axis=0):

@@ -57,6 +57,13 @@ def cast(value, dtype):
     return value.astype(dtype)
 
 
+def cast_operand(value, dtype):
+    """It keeps a broadcast, since that has a say in the layout of a ufunc's result."""
+    value = np.asarray(value)
+    distinct = value[(*(slice(1 if stride == 0 else None) for stride in value.strides), ...)]
+    return np.broadcast_to(cast(distinct, dtype), value.shape)
+
+
 def has_bfloat16(values):
     return any(isinstance(value, np.ndarray) and value.dtype == BFLOAT16 for value in values)
 
@@ -68,7 +75,7 @@ def promote_bfloat16(values):
     stand_in = np.dtype(np.float32 if "float16" in halves else np.float16)
     common = np.result_type(*(stand_in if h == "bfloat16" else t for h, t in zip(halves, types, strict=True)))
     values = [float(value) if type(value) is int else value for value in values]
-    return [cast(value, BFLOAT16 if common == np.float16 else common) for value in values]
+    return [cast_operand(value, BFLOAT16 if common == np.float16 else common) for value in values]
 
 
 def order_zeros(ufunc, method, result, inputs, options):
@@ -112,7 +119,8 @@ def apply(ufunc, method, inputs, options):
             dtype = BFLOAT16
     if dtype is not None and dtype == BFLOAT16:
         # float32 has more than twice the digits, so rounding twice is rounding once.
-        result = apply(ufunc, method, [cast(cast(x, BFLOAT16), np.float32) for x in inputs], others)
+        widened = [cast_operand(cast_operand(x, BFLOAT16), np.float32) for x in inputs]
+        result = apply(ufunc, method, widened, others)
         if isinstance(result, tuple):
             return tuple(cast(part, BFLOAT16) for part in result)
         return cast(result, BFLOAT16) if result.dtype.kind == "f" else result

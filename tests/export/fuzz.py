@@ -18,6 +18,7 @@ from tests.export import harness
 
 MACHINES = [harness.ARM, harness.ARM_DOTPROD, harness.ARM_SVE2]
 BATCH = 200  # Programs in one link and one QEMU process.
+NEEDS_THE_RUNTIME = ("only the runtime has", "bulk data", "depends on the data")
 STATUSES = {harness.OK: "ok", harness.BAD_INDEX: "refused", harness.CRASHED: "crashed"}
 
 
@@ -51,7 +52,7 @@ def fuzz(seeds, machine, generate=generate):
             except harness.ExportError as error:
                 if "decides a shape" in error.args[1]:
                     tally["not exported, since an input's value decides a shape"] += 1
-                elif "only the runtime has" in error.args[1] or "bulk data" in error.args[1]:
+                elif any(cause in error.args[1] for cause in NEEDS_THE_RUNTIME):
                     tally["not exported, since it scatters or has a size from the data"] += 1
                 else:
                     judge(seed, case, Answer(*error.args))

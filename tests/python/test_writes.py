@@ -149,3 +149,21 @@ def test_an_array_can_be_resized_and_a_map_closed(jit):
         assert_same(jit(grow)(TABLE[:9]), grow(TABLE[:9]))
     with pytest.raises(KeyError), mmap.mmap(-1, 99) as memory:
         jit(fail)(memory)
+
+
+def stores_itself(out):
+    out[...] = out
+
+
+def stores_nothing(out):
+    out[9:] = 0
+
+
+@pytest.mark.parametrize("store", [stores_itself, stores_nothing])
+def test_a_store_that_changes_nothing_still_needs_a_writeable_array(jit, store):
+    jitted, out = jit(store), random_bytes(9)
+    for _ in range(3):
+        jitted(out)
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        jitted(out)

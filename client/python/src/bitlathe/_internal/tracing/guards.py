@@ -79,6 +79,12 @@ class Guards:
         if self.is_recording and self._is_new(condition):
             self.lines.append(f"if not ({condition}): return MISS")
 
+    def require_writeable(self) -> None:
+        """For a store that changes nothing, and so leaves no step: NumPy still refuses a read-only target."""
+        for name, value, _ in list(self._variables.values()):
+            if type(value) in kinds.ARRAYS and value.flags.writeable:
+                self.require(f"{name}.flags.writeable")
+
     def _is_new(self, text: str) -> bool:
         if len(self.lines) > _MOST_LINES:
             self.stop()

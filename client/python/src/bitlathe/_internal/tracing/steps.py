@@ -234,10 +234,14 @@ def store(
     if not (target.flags.writeable and fits(source.shape, target.shape)):
         raise NotCompiled("the value does not fit", is_an_error=True)
     if target.size == 0:
+        trace.guards.require_writeable()
         return
     arrays = [array for array in (target, source, mask) if isinstance(array, np.ndarray)]
     is_plain = mask is None and isinstance(source, np.ndarray)
     if is_plain and Layout.of(source) == Layout.of(target) and address(source) == address(target):
+        buffer = trace.view_of(target).buffer
+        if buffer.is_outside and buffer not in trace.tape.written:
+            trace.guards.require_writeable()
         return  # The last step of `x[key] += value`.
     if Layout.of(target).overlaps_itself or (
         isinstance(source, np.ndarray) and _depends_on_order(target, source)
