@@ -68,9 +68,11 @@ void AlignSiblings(ExprPool* exprs, std::vector<Nest>* nests) {
   std::vector<Nest> borders;
   for (std::span<Box> rest = boxes; !rest.empty();) {
     Box core = rest[0];
-    const auto others = std::ranges::stable_partition(rest.first(std::min(kCandidates, rest.size())),
-                                                      std::bind_front(&Box::IsNear, core));
-    const std::span<const Box> siblings(rest.begin(), others.begin());
+    size_t count = 0;
+    for (Box& box : rest.first(std::min(kCandidates, rest.size()))) {
+      if (core.IsNear(box)) std::rotate(&rest[count++], &box, &box + 1);
+    }
+    const std::span<const Box> siblings = rest.first(count);
     for (int loop = 0; loop < core.strides.size(); ++loop) {
       for (const Box& box : siblings) {
         core.firsts[loop] = std::max(core.firsts[loop], box.firsts[loop]);

@@ -23,5 +23,6 @@ target_include_directories(onnx_fuzzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/comp
 
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 set(cli ${PROJECT_SOURCE_DIR}/client/cli)
-bitlathe_add_fuzzer(npy_fuzzer SOURCES ${cli}/npy.cc ${cli}/npz.cc ${cli}/output_file.cc ${cli}/stored_type.cc
-  LIBRARIES bitlathe_buffer_pool bitlathe_protocol bitlathe_wire absl::strings PkgConfig::libzip)
+bitlathe_add_fuzzer(npy_fuzzer
+  SOURCES ${cli}/input_file.cc ${cli}/mapped_file.cc ${cli}/npy.cc ${cli}/npz.cc ${cli}/output_file.cc ${cli}/stored_type.cc
+  LIBRARIES bitlathe_buffer_pool bitlathe_client bitlathe_frontend bitlathe_protocol bitlathe_wire absl::strings PkgConfig::libzip)

@@ -76,8 +76,8 @@ const Entries& Index() {
   static const Entries& index = *[] {
     auto* entries = new Entries;
     for (const Family& family : Library()) AddEntries(family, *entries);
-    for (const Family& family : *new std::vector{IntrinsicFamily(), CompoundIntrinsics()})
-      AddEntries(family, *entries);
+    static const auto& intrinsics = *new std::vector{IntrinsicFamily(), CompoundIntrinsics()};
+    for (const Family& family : intrinsics) AddEntries(family, *entries);
     for (const Family& family : PreludeFamilies()) {
       if (HasIntrinsics(family)) AddEntries(family, *entries);
     }
