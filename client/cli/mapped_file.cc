@@ -122,8 +122,11 @@ StatusOr<Tensor> AllocateOnDisk(const TensorType& type) {
 void LoadPages(const Tensor& part) {
   const std::span<std::byte> pages = PagesOf(part);
   if (pages.empty() || pages.size() > kMostLoadedBytes) return;
-  madvise(pages.data(), pages.size(),
-          MADV_POPULATE_READ);  // What fails here is met again by the kernel that reads.
+  // In huge pages, Linux reads well ahead, so the disk fetches the next part while this one is worked on.
+  const std::span<std::byte> file = MappingAt(part.data())->bytes;
+  madvise(pages.data(), std::min<size_t>(2 * pages.size(), &file.back() + 1 - pages.data()), MADV_HUGEPAGE);
+  // What fails here is met again by the kernel that reads.
+  madvise(pages.data(), pages.size(), MADV_POPULATE_READ);
 }
 
 void ReleasePages(const Tensor& part) {

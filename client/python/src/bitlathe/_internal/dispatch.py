@@ -155,8 +155,11 @@ class Dispatcher:
             if len(self._paces) >= _MOST_SIGNATURES:
                 self._paces.clear()
             last = self._last_trace
-            is_slight = last and last[0] == types and size < _LEAST_BYTES_WORTH_A_TRACE
-            pace = self._paces[key] = Pace(0, last[1]) if last and is_slight else Pace(2)
+            if size >= _LEAST_BYTES_WORTH_A_TRACE:
+                pace = Pace(2)
+            else:
+                pace = Pace(0, last[1]) if last and last[0] == types else Pace(1)
+            self._paces[key] = pace
         return pace
 
     def _plain(self, args: _Args, kwargs: _Kwargs, pace: Pace) -> Any:

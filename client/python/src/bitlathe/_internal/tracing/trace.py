@@ -41,8 +41,8 @@ from bitlathe._internal.tracing.pending import Pending, Selection
 _MOST_STEPS = 1000
 # A function that asks for more is a loop over small pieces, which costs more to trace than to run.
 _MOST_STEPS_IN_ALL = 4000
-# NumPy takes longer to write this many bytes than a kernel takes to compile.
-_WORK_WORTH_A_WAIT = 1 << 30
+# NumPy takes about as long to write this many bytes as a kernel takes to compile, and as each step adds.
+_WORK_OF_A_COMPILE, _WORK_OF_COMPILING_A_STEP = 64 << 20, 8 << 20
 _MOST_ITEMS_SEARCHED = 256
 _NOT_FOLLOWED = (sys.stdlib_module_names - {"__main__"}) | {"numpy", "bitlathe"}
 
@@ -398,9 +398,8 @@ class Trace:
 
     def may_use_numpy(self) -> bool:
         """Whether it may do the tape while the kernels compile."""
-        return (
-            self.plan.may_run_plain and not self.request.resident_ids and self.tape.work < _WORK_WORTH_A_WAIT
-        )
+        worth_a_wait = _WORK_OF_A_COMPILE + len(self.tape.steps) * _WORK_OF_COMPILING_A_STEP
+        return self.plan.may_run_plain and not self.request.resident_ids and self.tape.work < worth_a_wait
 
     def resolve_result(self, result: Any) -> Any:
         """A resident tensor that is itself returned stays where it is."""
@@ -442,9 +441,9 @@ class Trace:
         plan = self.plan
         is_replayable = is_last and self.guards.is_recording
         may_use_numpy = self.may_use_numpy()
-        if not self.is_following or (
-            may_use_numpy and not is_replayable and tape.work < plan.programs.engine.least_work
-        ):
+        # So little work starts no compile. Its replay will, if such a call comes again.
+        is_slight = may_use_numpy and tape.work < plan.programs.engine.least_work
+        if not self.is_following or (is_slight and not is_replayable):
             self._run_with_numpy(tape)
             return None
         if step := tape.unsettled_step(homes):
@@ -461,7 +460,7 @@ class Trace:
                 if not is_last or tape.unsized:
                     self._run_with_numpy(tape)
                 return None
-            if part.run(WHEN_READY if may_use_numpy else plan.kind, self.request):
+            if not is_slight and part.run(WHEN_READY if may_use_numpy else plan.kind, self.request):
                 return part
         except BaseException as error:
             if not is_about_the_program(error):
