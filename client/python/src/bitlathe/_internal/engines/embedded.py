@@ -14,6 +14,7 @@ from bitlathe._internal.errors import DeadlineError, Error, ServerError
 
 class EmbeddedEngine:
     least_work = 256 << 10
+    is_in_process = True
 
     def __init__(self, extension: Any) -> None:
         try:

@@ -56,6 +56,7 @@ class Program(Protocol):
 class Engine(Protocol):
     # NumPy does less work than this, in bytes, sooner than it can be handed over.
     least_work: int
+    is_in_process: bool
 
     def prepare(self, graph: Any, outputs: Sequence[OutputType]) -> Program: ...
 

@@ -82,6 +82,7 @@ def _size(output: OutputType) -> int:
 
 class ServerEngine:
     least_work = 2 << 20
+    is_in_process = False
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection

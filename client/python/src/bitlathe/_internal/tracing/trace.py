@@ -441,7 +441,6 @@ class Trace:
         plan = self.plan
         is_replayable = is_last and self.guards.is_recording
         may_use_numpy = self.may_use_numpy()
-        # So little work starts no compile. Its replay will, if such a call comes again.
         is_slight = may_use_numpy and tape.work < plan.programs.engine.least_work
         if not self.is_following or (is_slight and not is_replayable):
             self._run_with_numpy(tape)
@@ -460,7 +459,9 @@ class Trace:
                 if not is_last or tape.unsized:
                     self._run_with_numpy(tape)
                 return None
-            if not is_slight and part.run(WHEN_READY if may_use_numpy else plan.kind, self.request):
+            # Slight work starts no compiler in this process until it comes again. A server is always asked.
+            is_put_off = is_slight and plan.programs.engine.is_in_process
+            if not is_put_off and part.run(WHEN_READY if may_use_numpy else plan.kind, self.request):
                 return part
         except BaseException as error:
             if not is_about_the_program(error):
